@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -10,9 +11,10 @@ from codemods.standin import streaming, wire
 from codemods.standin.errors import ApiError, Json, StandInError, TamperedThinking
 from codemods.standin.exchange import Exchange
 from codemods.standin.media import Media
-from codemods.standin.messages import Call, Summarize
+from codemods.standin.messages import Call, Setup
 from codemods.standin.models import find_model
-from codemods.standin.script import Replies, Script, default_summary
+from codemods.standin.script import Outcome, Replies, Script, Summarize, default_summary
+from codemods.standin.uploads import Uploads
 
 _FILES = re.compile(r"/v1/files(?:/(?P<id>[^/]+))?$")
 
@@ -34,29 +36,50 @@ def _json(body: Json, status: int = 200) -> Response:
 
 class Api:
     def __init__(
-        self, script: Replies = None, model: str | None = None, *, old_account: bool = False
+        self,
+        script: Replies = None,
+        model: str | None = None,
+        *,
+        old_account: bool = False,
+        context_window: int | None = None,
+        summaries: Iterable[Outcome] = (),
     ) -> None:
         """`model` judges every request as if on that model.
 
         `old_account` lets mismatches through on the models that do so for older accounts.
+        `context_window` replaces the model's own, in tokens.
         """
         self._model = None if model is None else find_model(model)
         if model is not None and self._model is None:
             raise ValueError(f"unknown model {model!r}")
         self._script = Script(script)
-        self._old_account = old_account
-        self._media = Media()
+        self._summaries = iter(summaries)
+        self._setup = Setup(model, old_account, context_window)
+        self.clock: Callable[[], float] = time.time
+        """The time by which uploads expire."""
+        self._uploads = Uploads(lambda: self.clock())
+        self._media = Media(self._uploads)
         self.urls = self._media.urls
-        self.files = self._media.files
+        self.files = self._uploads.files
         self.exchanges: list[Exchange] = []
         self.summarize: Summarize = default_summary
-        """Writes each summary. None is a failed compaction."""
+        """Writes each summary that is not scripted. None is a failed compaction."""
         self.on_exchange: Callable[[Exchange], object] = lambda _: None
         """Called with each finished exchange, before its response is sent."""
 
     def play(self, script: Replies) -> None:
         """Answer from another script from now on."""
         self._script = Script(script)
+
+    def play_summaries(self, outcomes: Iterable[Outcome]) -> None:
+        """Give these to the next summary requests, and then go back to `summarize`."""
+        self._summaries = iter(outcomes)
+
+    def _next_summary(self, exchange: Exchange) -> Outcome:
+        try:
+            return next(self._summaries)
+        except StopIteration:
+            return self.summarize(exchange)
 
     def respond(self, method: str, url: str, headers: Mapping[str, str], data: bytes) -> Response:
         """Header names are in lower case."""
@@ -76,10 +99,10 @@ class Api:
         self, method: str, file_id: str | None, headers: Mapping[str, str], data: bytes
     ) -> Json:
         if file_id is None and method == "POST":
-            return self._media.upload(headers.get("content-type", ""), data).metadata()
+            return self._uploads.add(headers.get("content-type", ""), data).metadata()
         if file_id is None:
             return {"data": [file.metadata() for file in self.files.values()], "has_more": False}
-        upload = self._media.file(file_id)
+        upload = self._uploads.find(file_id)
         if method == "DELETE":
             del self.files[file_id]
             return {"id": file_id, "type": "file_deleted"}
@@ -104,15 +127,15 @@ class Api:
             self.on_exchange(exchange)
 
     def _answer(self, exchange: Exchange) -> Response:
-        call = Call(exchange, self._media, self._old_account)
+        call = Call(exchange, self._media, self._setup)
         if exchange.kind == "count_tokens":
             count = call.count_tokens()
             on_bedrock = exchange.platform == "bedrock"
             return _json({"inputTokens": count["input_tokens"]} if on_bedrock else count)
         if exchange.kind == "compaction":
-            exchange.reply = call.summarize(self.summarize)
+            exchange.reply = call.summarize(self._next_summary)
         else:
-            exchange.reply = call.reply(self._script, self.summarize)
+            exchange.reply = call.reply(self._script, self._next_summary)
         if not exchange.body.get("stream"):
             return _json(exchange.reply)
         if exchange.platform == "bedrock":

@@ -7,6 +7,7 @@ from codemods.standin.blocks import (
     THINKING,
     all_blocks,
     as_blocks,
+    count_thinking,
     estimate_tokens,
     live_blocks,
 )
@@ -26,6 +27,8 @@ class Context:
         self._body = body
         self.toolset = Toolset(body.get("tools", []), body["messages"], betas)
         self.messages = _readable(body["messages"], dropped)
+        if model.ignores_system_messages:
+            self.messages = [message for message in self.messages if message["role"] != "system"]
         self.tokens = self.tokens_before_edits = self._measure()
         self.applied_edits: list[Json] = []
         for edit in context_edits(body):
@@ -57,8 +60,9 @@ class Context:
         keep: Any = edit.get("keep") or ("all" if model.keeps_all_thinking else {"value": 1})
         if keep in ("all", {"type": "all"}):
             return
-        turns = [m for m in self.messages if any(b["type"] in THINKING for b in m["content"])]
-        if old := turns[: -keep["value"]]:
+        # A reply with no thinking uses up one of the turns that are kept.
+        replies = [message for message in self.messages if message["role"] == "assistant"]
+        if old := [reply for reply in replies[: -keep["value"]] if count_thinking([reply])]:
             for message in old:
                 message["content"] = [b for b in message["content"] if b["type"] not in THINKING]
             self._record(edit, cleared_thinking_turns=len(old))

@@ -47,6 +47,8 @@ class Exchange:
     """Whether it was refused for a thinking block that is not as it was returned."""
     input_tokens: int = 0
     view: View = field(default_factory=View, repr=False)
+    summarized: View | None = field(default=None, repr=False)
+    """What the summarizer saw, if the request asked for a summary or reached its threshold."""
     fetched: dict[str, str] = field(default_factory=dict, repr=False)
     """A digest of the bytes that each URL served at this request."""
 

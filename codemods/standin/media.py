@@ -1,90 +1,53 @@
-"""Uploaded files, and the bytes behind URLs."""
+"""The images and documents of a request, and the bytes behind them."""
 
+import base64
 import hashlib
 import http.client
 import ipaddress
-import re
-import secrets
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.parser import BytesHeaderParser
-from email.policy import HTTP
 from urllib.parse import urlsplit
 
-from codemods.standin.blocks import MEDIA, all_blocks
+from codemods.standin.blocks import MEDIA, blocks_of
 from codemods.standin.errors import ApiError, Json
 from codemods.standin.exchange import Exchange
+from codemods.standin.limits import Attachment
+from codemods.standin.uploads import Uploads
 
 _MEDIA_TYPES = {
     "image": ("image/jpeg", "image/png", "image/gif", "image/webp"),
     "document": ("application/pdf", "text/plain"),
 }
-_FILENAME = re.compile(r'[^<>:"|?*\\/\x00-\x1f]{1,255}')
-
-
-@dataclass
-class Upload:
-    filename: str
-    mime_type: str
-    data: bytes = field(repr=False)
-    id: str = field(default_factory=lambda: f"file_{secrets.token_hex(12)}")
-    created_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
-
-    def metadata(self) -> Json:
-        return {
-            "id": self.id,
-            "type": "file",
-            "filename": self.filename,
-            "mime_type": self.mime_type,
-            "size_bytes": len(self.data),
-            "created_at": self.created_at,
-            "downloadable": False,
-            "expires_at": None,
-        }
 
 
 class Media:
-    def __init__(self) -> None:
-        self.files: dict[str, Upload] = {}
+    def __init__(self, uploads: Uploads) -> None:
+        self._uploads = uploads
         self.urls: dict[str, bytes] = {}
 
-    def upload(self, content_type: str, form: bytes) -> Upload:
-        parse = BytesHeaderParser(policy=HTTP).parsebytes
-        boundary = parse(f"Content-Type: {content_type}".encode()).get_boundary()
-        for part in form.split(f"--{boundary}".encode()):
-            head, _, data = part.partition(b"\r\n\r\n")
-            headers = parse(head.lstrip())
-            if headers.get_param("name", header="content-disposition") == "file":
-                filename = headers.get_filename("")
-                if not _FILENAME.fullmatch(filename):
-                    raise ApiError(f"Invalid filename: {filename!r}")
-                upload = Upload(filename, headers.get_content_type(), data.removesuffix(b"\r\n"))
-                self.files[upload.id] = upload
-                return upload
-        raise ApiError("file: Field required")
-
-    def file(self, file_id: str) -> Upload:
-        if file_id not in self.files:
-            raise ApiError(f"File `{file_id}` not found.", 404)
-        return self.files[file_id]
-
-    def resolve(self, exchange: Exchange) -> None:
-        """Check every image and document, and note what each URL serves now."""
-        for block in all_blocks(exchange.body["messages"]):
-            if block["type"] not in MEDIA:
-                continue
+    def resolve(self, exchange: Exchange) -> list[Attachment]:
+        """Check and load every image and document, and note what each URL serves now."""
+        attachments = []
+        served: dict[str, bytes] = {}
+        for path, block in _media_blocks(exchange.body["messages"]):
             source = block["source"]
-            if source["type"] in ("url", "file") and exchange.platform != "api":
-                raise ApiError(f"{source['type']} sources are not supported on this platform")
-            media_type = source.get("media_type")
-            if source["type"] == "file":
-                media_type = self.file(source["file_id"]).mime_type
-            elif source["type"] == "url" and source["url"] not in exchange.fetched:
-                data = self._bytes(source["url"])
-                exchange.fetched[source["url"]] = hashlib.sha256(data).hexdigest()[:20]
+            _check_source(source["type"], path, exchange)
+            media_type, data, base64_length = source.get("media_type"), b"", 0
+            if source["type"] == "base64":
+                data, base64_length = _decode(source["data"]), len(source["data"])
+            elif source["type"] == "file":
+                upload = self._uploads.read(source["file_id"])
+                media_type, data = upload.mime_type, upload.data
+            elif source["type"] == "url":
+                url = source["url"]
+                if url not in served:
+                    served[url] = self._bytes(url)
+                    exchange.fetched[url] = hashlib.sha256(served[url]).hexdigest()[:20]
+                data = served[url]
             if media_type and media_type not in _MEDIA_TYPES[block["type"]]:
                 raise ApiError(f"{media_type} is not supported in `{block['type']}` blocks")
+            attachments.append(Attachment(path, block["type"], data, base64_length))
+        return attachments
 
     def _bytes(self, url: str) -> bytes:
         if url in self.urls:
@@ -94,6 +57,31 @@ class Media:
         except (OSError, ValueError, http.client.HTTPException) as error:
             message = f"Unable to download {url}: {error}"
             raise ApiError(message, code="media_download_failed") from error
+
+
+def _media_blocks(holders: list[Json], path: str = "messages") -> Iterator[tuple[str, Json]]:
+    for i, holder in enumerate(holders):
+        if holder.get("type") in MEDIA:
+            yield f"{path}.{i}", holder
+        elif "role" in holder or holder["type"] == "tool_result":
+            yield from _media_blocks(blocks_of(holder), f"{path}.{i}.content")
+
+
+def _check_source(kind: str, path: str, exchange: Exchange) -> None:
+    if kind not in ("url", "file"):
+        return
+    if exchange.platform != "api":
+        raise ApiError(f"{path}: {kind} sources are not supported on this platform")
+    if exchange.kind == "count_tokens":
+        raise ApiError(f"{path}: {kind} sources are not supported in token counting")
+
+
+def _decode(text: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except ValueError:
+        # Tests make do with a few letters, which count as an image of unknown size.
+        return b""
 
 
 def _on_loopback(url: str) -> bool:

@@ -1,7 +1,7 @@
 """The Messages endpoint: validate, run the check, compact, reply."""
 
 import secrets
-from collections.abc import Callable
+from typing import NamedTuple
 
 from codemods.standin import models
 from codemods.standin.binding import PREFIX_MISMATCH, Binding
@@ -9,27 +9,35 @@ from codemods.standin.blocks import THINKING, all_blocks, count_thinking, estima
 from codemods.standin.context import Context
 from codemods.standin.errors import ApiError, Json
 from codemods.standin.exchange import Exchange
+from codemods.standin.limits import check_attachments
 from codemods.standin.media import Media
-from codemods.standin.models import Model, find_model
+from codemods.standin.models import Model, find_model, plain_id
 from codemods.standin.parameters import (
     THRESHOLD,
     check_parameters,
     context_edits,
     mismatch_behavior,
     thinking_mode,
+    threshold_trigger,
 )
 from codemods.standin.prefix import Prefix
-from codemods.standin.script import Script
+from codemods.standin.script import Script, Summarize, read_outcome
 from codemods.standin.shapes import check_request
 from codemods.standin.turns import check_turns
 
-Summarize = Callable[[Exchange], str | None]
+
+class Setup(NamedTuple):
+    """What a stand-in was told, whatever the request."""
+
+    model: str | None
+    old_account: bool
+    context_window: int | None
 
 
 class Call:
     """One request that has passed validation and the check. It fills in its exchange."""
 
-    def __init__(self, exchange: Exchange, media: Media, old_account: bool) -> None:
+    def __init__(self, exchange: Exchange, media: Media, setup: Setup) -> None:
         body = exchange.body
         check_request(body, counting=exchange.kind == "count_tokens")
         exchange.well_formed = True
@@ -41,15 +49,20 @@ class Call:
             exchange.kind = "compaction"
         self._exchange = exchange
         self._model: Model = exchange.model
+        self._setup = setup
         self._iterations: list[Json] = []
         check_parameters(exchange, self._model)
         check_turns(exchange, self._model)
-        media.resolve(exchange)
+        model_window = self._model.context_window(exchange.betas)
+        self._window = setup.context_window or model_window
+        check_attachments(media.resolve(exchange), exchange.platform, model_window)
         self._binding = Binding(Prefix(body, lambda url: exchange.fetched[url]), self._model)
-        self._transformations = self._settle_mismatches(old_account)
+        self._transformations = self._settle_mismatches(setup.old_account)
         dropped = {t["path"] for t in self._transformations if t["type"] == "thinking_dropped"}
         self._context = Context(body, exchange.betas, self._model, dropped)
         self._show(self._context)
+        if exchange.kind != "count_tokens" and not self._threshold_reached():
+            self._check_fit()
         exchange.accepted = True
         exchange.thinking_replayed = count_thinking(self._context.messages)
 
@@ -71,6 +84,12 @@ class Call:
         self._exchange.view = context.view()
         self._exchange.input_tokens = context.tokens
 
+    def _check_fit(self) -> None:
+        tokens = self._exchange.input_tokens
+        if tokens > self._window:
+            self._exchange.accepted = False
+            raise ApiError(f"prompt is too long: {tokens} tokens > {self._window} maximum")
+
     def count_tokens(self) -> Json:
         count: Json = {"input_tokens": self._context.tokens}
         if context_edits(self._exchange.body):
@@ -80,9 +99,10 @@ class Call:
 
     def summarize(self, summarize: Summarize) -> Json:
         """On-demand compaction."""
-        block = self._summary_block(summarize)
-        if block["content"] is None:
-            return self._message([], "end_turn")
+        outcome = self._run_summarizer(summarize)
+        if outcome["content"] is None:
+            return self._message([], outcome["stop_reason"])
+        block = {"type": "compaction", "content": outcome["content"]}
         changes = self._context.toolset.net_changes()
         if changes and models.INLINE_TOOLS_BETA in self._exchange.betas:
             block["tool_changes"] = changes
@@ -93,18 +113,25 @@ class Call:
         exchange = self._exchange
         content = []
         if edit := self._threshold_reached():
-            block = self._summary_block(summarize) | {"encrypted_content": secrets.token_hex(12)}
+            outcome = self._run_summarizer(summarize)
+            block = {"type": "compaction", "content": outcome["content"]}
+            if outcome["encrypted"]:
+                block["encrypted_content"] = secrets.token_hex(12)
             content.append(block)
             if edit.get("pause_after_compaction"):
                 exchange.kind = "compaction"
-                return self._message(content, "compaction")
+                blocked = outcome["stop_reason"] == "refusal"
+                return self._message(content, "refusal" if blocked else "compaction")
             if block["content"]:
                 compacted = exchange.body | {
                     "messages": [{"role": "assistant", "content": [block]}]
                 }
                 self._show(Context(compacted, exchange.betas, self._model))
+            self._check_fit()
         reply = script.reply_to(exchange)
-        content += self._thinking(reply["content"]) + reply["content"]
+        if reply.get("thinking", True):
+            content += self._thinking(reply["content"])
+        content += reply["content"]
         self._binding.sign_reply(content)
         return self._message(content, reply["stop_reason"])
 
@@ -112,16 +139,16 @@ class Call:
         if all(block["type"] == "compaction" for block in all_blocks(self._context.messages)):
             return None
         for edit in context_edits(self._exchange.body):
-            trigger = edit.get("trigger") or {"value": 150_000}
-            if edit["type"] == THRESHOLD and self._context.tokens > trigger["value"]:
+            if edit["type"] == THRESHOLD and self._context.tokens > threshold_trigger(edit):
                 return edit
         return None
 
-    def _summary_block(self, summarize: Summarize) -> Json:
-        block = {"type": "compaction", "content": summarize(self._exchange)}
-        usage = _usage(self._context.tokens, estimate_tokens(block))
+    def _run_summarizer(self, summarize: Summarize) -> Json:
+        self._exchange.summarized = self._exchange.view
+        outcome = read_outcome(summarize(self._exchange))
+        usage = _usage(self._context.tokens, estimate_tokens(outcome["content"]))
         self._iterations.append({"type": "compaction", **usage})
-        return block
+        return outcome
 
     def _thinking(self, scripted: list[Json]) -> list[Json]:
         body = self._exchange.body
@@ -133,6 +160,11 @@ class Call:
         default = "omitted" if self._model.checks_prefix else "summarized"
         shown = (body.get("thinking", {}).get("display") or default) != "omitted"
         return [{"type": "thinking", "thinking": "Thinking it over." if shown else ""}]
+
+    def _real_model(self) -> str:
+        """An alias, ARN or deployment name stands for the model that the stand-in was given."""
+        asked = self._exchange.body["model"]
+        return plain_id(asked if find_model(asked) else self._setup.model or asked)
 
     def _message(self, content: list[Json], stop_reason: str) -> Json:
         exchange = self._exchange
@@ -146,7 +178,7 @@ class Call:
             "id": f"msg_{secrets.token_hex(12)}",
             "type": "message",
             "role": "assistant",
-            "model": exchange.body["model"],
+            "model": self._real_model(),
             "content": content,
             "stop_reason": stop_reason,
             "stop_sequence": None,

@@ -11,6 +11,8 @@ EFFORT_BETA = "mid-conversation-output-config-2026-07-01"
 THRESHOLD_BETA = "compact-2026-01-12"
 ON_DEMAND_BETA = "compact-2026-09-04"
 CONTEXT_EDITING_BETA = "context-management-2025-06-27"
+INLINE_MCP_BETA = "mcp-client-2026-09-15"
+LONG_CONTEXT_BETA = "context-1m-2025-08-07"
 
 _OTHER_BETAS = """
     advanced-tool-use-2025-11-20 advisor-tool-2026-03-01 agent-memory-2026-07-22
@@ -45,16 +47,18 @@ _BETAS = frozenset(_OTHER_BETAS.split()) | {
 BETAS_BY_PLATFORM = {
     "api": _BETAS,
     "vertex": _BETAS - {INLINE_TOOLS_BETA},
-    "bedrock": _BETAS - {INLINE_TOOLS_BETA, ON_DEMAND_BETA},
+    "bedrock": _BETAS - {INLINE_TOOLS_BETA},
 }
 
-_VERSIONS = {
+# The models that run no check. The set is closed: every later one runs it.
+_OLD_VERSIONS = {
     "legacy": (1.0,),
-    "haiku": (3.0, 3.5, 4.5, 5.5),
-    "sonnet": (3.0, 3.5, 3.7, 4.0, 4.5, 4.6, 5.0, 5.5, 5.6),
-    "opus": (3.0, 4.0, 4.1, 4.5, 4.6, 4.7, 4.8, 5.0, 5.5, 5.6),
-    "fable": (5.0, 5.1, 5.2),
+    "haiku": (3.0, 3.5, 4.5),
+    "sonnet": (3.0, 3.5, 3.7, 4.0, 4.5, 4.6, 5.0),
+    "opus": (3.0, 4.0, 4.1, 4.5, 4.6, 4.7, 4.8, 5.0),
+    "fable": (5.0,),
 }
+_SPARING = {("haiku", 5.5), ("sonnet", 5.5), ("opus", 5.5), ("fable", 5.1)}
 # Producer -> the first version of each family that reads its thinking. Older thinking is read by
 # all. The rows of the 5.6 pair are unpublished, and assumed to follow those of 5.5.
 _READERS = {
@@ -68,8 +72,8 @@ _READERS = {
     ("fable", 5.1): {"fable": 5.1},
     ("fable", 5.2): {"fable": 5.2},
 }
-_FAMILY = r"(?P<family>haiku|sonnet|opus|fable|mythos)"
-_VERSION = r"(?P<major>\d)(?:-(?P<minor>\d))?"
+_FAMILY = r"(?P<family>[a-z]+)"
+_VERSION = r"(?P<major>\d{1,2})(?:[-.](?P<minor>\d{1,2}))?"
 _SUFFIX = r"(?:-v\d)?(?:[-@](?:\d{8}|latest|default))?(?:-v\d(?::\w+)*)?$"
 _SPELLINGS = (
     re.compile(rf"(?:^|[./])claude-{_FAMILY}-{_VERSION}{_SUFFIX}"),
@@ -86,6 +90,9 @@ class Model:
     """Mythos N behaves as Fable N, except that it never lets a mismatch through."""
 
     def _since(self, **first: float) -> bool:
+        """A family that is not yet known comes after all those that are."""
+        if self.family not in _OLD_VERSIONS:
+            return True
         return self.family in first and self.version >= first[self.family]
 
     @property
@@ -94,11 +101,15 @@ class Model:
 
     @property
     def spares_old_accounts(self) -> bool:
-        return self.version in (5.1, 5.5) and not self.mythos
+        return (self.family, self.version) in _SPARING and not self.mythos
 
     @property
     def takes_system_messages(self) -> bool:
         return self._since(haiku=5.5, sonnet=5.5, opus=4.8, fable=5.0)
+
+    @property
+    def ignores_system_messages(self) -> bool:
+        return (self.family, self.version) == ("sonnet", 5.0)
 
     @property
     def takes_message_effort(self) -> bool:
@@ -114,25 +125,62 @@ class Model:
 
     @property
     def takes_forced_tool(self) -> bool:
-        return not self._since(sonnet=5.5, opus=5.5, fable=5.1)
+        return not self._since(haiku=5.6, sonnet=5.5, opus=5.5, fable=5.1)
+
+    @property
+    def takes_sampling(self) -> bool:
+        return self.version < 4.7
+
+    @property
+    def thinks_by_default(self) -> bool:
+        return self.checks_prefix or self.family == "fable"
 
     @property
     def keeps_all_thinking(self) -> bool:
         return self._since(haiku=5.5, sonnet=4.6, opus=4.5, fable=5.0)
 
+    def takes_thinking(self, mode: str) -> bool:
+        if mode == "enabled":
+            return self.version < 4.7
+        if mode == "disabled":
+            return not self._since(haiku=5.6, sonnet=5.5, opus=5.5, fable=5.0)
+        if mode == "between_tools":
+            return (self.family, self.version) == ("sonnet", 5.5)
+        return True
+
+    def context_window(self, betas: set[str]) -> int:
+        extended = LONG_CONTEXT_BETA in betas and self._since(sonnet=4.0)
+        return 1_000_000 if self.version >= 4.6 or extended else 200_000
+
     def reads(self, producer: "Model") -> bool:
-        readers = _READERS.get((producer.family, producer.version))
-        return readers is None or self._since(**readers)
+        if readers := _READERS.get((producer.family, producer.version)):
+            return self._since(**readers)
+        if producer.checks_prefix:
+            return self.family == producer.family and self.version >= producer.version
+        return True
 
 
 def find_model(name: str) -> Model | None:
     """The model behind an id in the spelling of any platform."""
     if _LEGACY.search(name):
         return Model("legacy", 1.0)
-    for spelling in _SPELLINGS:
-        if match := spelling.search(name):
-            mythos = match["family"] == "mythos"
-            family = "fable" if mythos else match["family"]
-            version = float(f"{match['major']}.{match['minor'] or 0}")
-            return Model(family, version, mythos) if version in _VERSIONS[family] else None
-    return None
+    match = _SPELLINGS[0].search(name) or _SPELLINGS[1].search(name)
+    if match is None:
+        return None
+    mythos = match["family"] == "mythos"
+    family = "fable" if mythos else match["family"]
+    # As a decimal, version 5.10 would come before 5.9.
+    minor = min(int(match["minor"] or 0), 9)
+    model = Model(family, float(f"{match['major']}.{minor}"), mythos)
+    is_old = model.version in _OLD_VERSIONS.get(family, ())
+    is_new = model.checks_prefix and model.version >= 5
+    return model if is_old or is_new else None
+
+
+def plain_id(name: str) -> str:
+    """A model's id as replies give it, without what a platform or gateway adds."""
+    name = name[name.rindex("claude-") :].removesuffix("@default")
+    if _LEGACY.search(name):
+        return name
+    name = re.sub(r"-v\d(?::\w+)*(?=@|$)", "", name)
+    return re.sub(r"[@.]", "-", name)

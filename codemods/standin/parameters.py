@@ -9,6 +9,7 @@ from codemods.standin.exchange import Exchange
 from codemods.standin.models import Model
 from codemods.standin.shapes import check_fields, expect, tag_of
 
+NEW_VERSION = "2026-10-21"
 THRESHOLD = "compact_20260112"
 CLEAR_TOOL_USES = "clear_tool_uses_20250919"
 CLEAR_THINKING = "clear_thinking_20251015"
@@ -18,12 +19,13 @@ _EDIT_OPTIONS = {
     CLEAR_THINKING: "keep",
 }
 _AMOUNTS = {
-    (THRESHOLD, "trigger"): (("input_tokens",), 50_000),
+    (THRESHOLD, "trigger"): (("input_tokens",), 0),
     (CLEAR_TOOL_USES, "trigger"): (("input_tokens", "tool_uses"), 1),
     (CLEAR_TOOL_USES, "keep"): (("tool_uses",), 0),
     (CLEAR_TOOL_USES, "clear_at_least"): (("input_tokens",), 0),
     (CLEAR_THINKING, "keep"): (("thinking_turns",), 1),
 }
+_SAMPLING_DEFAULTS = {"temperature": 1, "top_p": 1, "top_k": None}
 _THINKING_OPTIONS = {
     "adaptive": "display block_binding",
     "enabled": "display block_binding budget_tokens",
@@ -33,7 +35,7 @@ _THINKING_OPTIONS = {
 
 
 def thinking_mode(body: Json, model: Model) -> str:
-    default = "adaptive" if model.checks_prefix else "disabled"
+    default = "adaptive" if model.thinks_by_default else "disabled"
     return str(body.get("thinking", {}).get("type", default))
 
 
@@ -44,6 +46,14 @@ def mismatch_behavior(body: Json) -> str | None:
 
 def context_edits(body: Json) -> list[Json]:
     return list((body.get("context_management") or {}).get("edits", ()))
+
+
+def threshold_trigger(edit: Json) -> int:
+    return int(edit["trigger"]["value"]) if edit.get("trigger") else 150_000
+
+
+def has_remaining_budget(body: Json) -> bool:
+    return "remaining" in (body.get("output_config", {}).get("task_budget") or {})
 
 
 def require_beta(beta: str, betas: set[str], what: str) -> None:
@@ -58,14 +68,9 @@ def check_parameters(exchange: Exchange, model: Model) -> None:
         raise ApiError(f"Unexpected value(s) {values} for the `anthropic-beta` header.")
     if body.get("thread"):
         raise StandInError("The stand-in keeps no server-side threads. Pass thread=False.")
-    if "2026-10-21" in exchange.version and (exchange.platform != "bedrock" or model.version > 4.6):
-        for name in ("temperature", "top_p", "top_k"):
-            if name in body:
-                raise not_permitted(name)
+    _check_sampling(exchange, model)
     if "tool_choice" in body:
-        tag_of(body["tool_choice"], "tool_choice", ("auto", "any", "tool", "none"))
-        if _forces_tool(body) and not model.takes_forced_tool:
-            raise ApiError("tool_choice: forced tool use is not supported on this model")
+        _check_tool_choice(body, model)
     if "thinking" in body:
         _check_thinking(body, betas, model)
     if body.get("context_management") is not None:
@@ -77,6 +82,27 @@ def check_parameters(exchange: Exchange, model: Model) -> None:
         raise ApiError(f"A maximum of 4 blocks with cache_control may be provided. Found {found}.")
 
 
+def _check_sampling(exchange: Exchange, model: Model) -> None:
+    # Bedrock applies the newer API version only to the models that take no sampling anyway.
+    spared = exchange.platform == "bedrock" and model.takes_sampling
+    removed = NEW_VERSION in exchange.version and not spared
+    for name, default in _SAMPLING_DEFAULTS.items():
+        if name not in exchange.body:
+            continue
+        if removed:
+            raise not_permitted(name)
+        if exchange.body[name] != default and not model.takes_sampling:
+            raise ApiError(f"`{name}` is deprecated for this model.")
+
+
+def _check_tool_choice(body: Json, model: Model) -> None:
+    tag_of(body["tool_choice"], "tool_choice", ("auto", "any", "tool", "none"))
+    if _forces_tool(body) and not model.takes_forced_tool:
+        raise ApiError("tool_choice: forced tool use is not supported on this model")
+    if not body.get("tools") and not body.get("mcp_servers"):
+        raise ApiError("tool_choice may only be specified while providing tools")
+
+
 def _forces_tool(body: Json) -> bool:
     return body.get("tool_choice", {}).get("type") in ("any", "tool")
 
@@ -86,8 +112,8 @@ def _check_thinking(body: Json, betas: set[str], model: Model) -> None:
     mode = tag_of(thinking, "thinking", _THINKING_OPTIONS)
     path = f"thinking.{mode}"
     check_fields(thinking, path, {"type": str}, _THINKING_OPTIONS[mode])
-    if mode == "enabled" and model.checks_prefix:
-        raise ApiError('thinking.type: "enabled" is not supported on this model; use "adaptive"')
+    if not model.takes_thinking(mode):
+        raise ApiError(f'thinking.type: "{mode}" is not supported on this model')
     if (binding := thinking.get("block_binding")) is not None:
         if models.BINDING_BETA not in betas:
             raise not_permitted(f"{path}.block_binding")
@@ -113,6 +139,8 @@ def _check_context_management(body: Json, betas: set[str], model: Model) -> None
         seen.add(kind)
         for option, value in edit.items():
             _check_amount(kind, option, value, f"{path}.{option}")
+        if kind == THRESHOLD and threshold_trigger(edit) < 50_000:
+            raise ApiError(f"{path}.{kind}: trigger.value must be at least 50000")
         if kind == THRESHOLD and not model.compacts:
             raise ApiError(f"{path}: `{kind}` is not supported on this model")
         if kind == CLEAR_THINKING and i > 0:
@@ -147,7 +175,7 @@ def _check_compaction(body: Json, betas: set[str], model: Model) -> None:
         "context_management": body.get("context_management") is not None,
         "stop_sequences": body.get("stop_sequences"),
         "output_config.format": output.get("format"),
-        "output_config.task_budget.remaining": "remaining" in (output.get("task_budget") or {}),
+        "output_config.task_budget.remaining": has_remaining_budget(body),
         "tool_choice": _forces_tool(body),
     }
     for name, given in conflicts.items():

@@ -12,6 +12,9 @@ from codemods.standin.exchange import Exchange
 Reply = str | list[Json] | Json
 Replies = Iterable[Reply] | Callable[[Exchange], Reply | None] | None
 
+Outcome = str | Json | None
+Summarize = Callable[[Exchange], Outcome]
+
 DEFAULT_TEXT = "OK."
 _REQUIRED = {"text": "text", "tool_use": "name"}
 
@@ -25,6 +28,8 @@ def read_reply(reply: Any) -> Json:
         return full
     if not isinstance(full.get("content"), str | list):
         raise ValueError("a reply is a text, a list of blocks, or has `content` or `status`")
+    if not isinstance(full.get("thinking", True), bool):
+        raise ValueError("`thinking` must be true or false")
     full["content"] = as_blocks(full["content"])
     for block in full["content"]:
         if not isinstance(block, dict) or not isinstance(block.get("type"), str):
@@ -59,6 +64,16 @@ class Script:
             call.setdefault("id", next(id for id in ids if id not in taken))
         reply.setdefault("stop_reason", "tool_use" if calls else "end_turn")
         return reply
+
+
+def read_outcome(outcome: Outcome) -> Json:
+    """A scripted summary in its full form, in which a failure has no `content`."""
+    full: Json = outcome if isinstance(outcome, dict) else {"content": outcome}
+    if "status" in full:
+        code = "compaction_unavailable" if full["status"] == 529 else None
+        raise ApiError(full.get("message", "Scripted error."), full["status"], code)
+    stop_reason = "compaction" if full.get("content") else "end_turn"
+    return {"content": None, "stop_reason": stop_reason, "encrypted": True} | full
 
 
 def default_summary(exchange: Exchange) -> str | None:

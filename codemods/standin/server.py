@@ -2,13 +2,14 @@
 
 import socket
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import TYPE_CHECKING, Any, Self
 
 from codemods.standin.api import Api
-from codemods.standin.script import Replies
+from codemods.standin.script import Outcome, Replies
 
 if TYPE_CHECKING:
     import httpx2
@@ -32,8 +33,16 @@ class StandIn(Api):
         *,
         port: int = 0,
         old_account: bool = False,
+        context_window: int | None = None,
+        summaries: Iterable[Outcome] = (),
     ) -> None:
-        super().__init__(script, model, old_account=old_account)
+        super().__init__(
+            script,
+            model,
+            old_account=old_account,
+            context_window=context_window,
+            summaries=summaries,
+        )
         self._port = port
 
     def __enter__(self) -> Self:

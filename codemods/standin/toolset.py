@@ -42,6 +42,8 @@ class Toolset:
             name = tool_name(definition)
             if _kind(definition).startswith(("computer", "browser")):
                 raise ApiError(f"{path}: this tool cannot be defined in a message")
+            if _kind(definition) == "mcp_toolset":
+                require_beta(models.INLINE_MCP_BETA, self._betas, f"{path}: `mcp_toolset`")
             if _kind(self._known.get(name, definition)) != _kind(definition):
                 message = f"{path}: '{name}' already names another kind of tool"
                 raise ApiError(message, code="tool_name_conflict")

@@ -7,8 +7,15 @@ from codemods.standin.blocks import THINKING, TOOL_CHANGES, blocks_of, live_bloc
 from codemods.standin.errors import ApiError, Json, not_permitted
 from codemods.standin.exchange import Exchange
 from codemods.standin.models import Model
-from codemods.standin.parameters import THRESHOLD, context_edits, require_beta
+from codemods.standin.parameters import (
+    NEW_VERSION,
+    THRESHOLD,
+    context_edits,
+    has_remaining_budget,
+    require_beta,
+)
 from codemods.standin.prefix import digest
+from codemods.standin.server_tools import check_pending_tools
 from codemods.standin.shapes import check_fields
 from codemods.standin.signatures import Summary, unseal
 
@@ -17,6 +24,7 @@ _DIRECTIVE = (
 )
 _TURN_SCOPED = "a turn-scoped system message"
 _CLEAR_AT = "(clear_at: 'next_user_message')"
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _ONLY_IN = {
     **dict.fromkeys((*THINKING, "tool_use"), "assistant"),
     **dict.fromkeys(TOOL_CHANGES, "system"),
@@ -35,25 +43,39 @@ def check_turns(exchange: Exchange, model: Model) -> None:
                 "final assistant message"
             )
         for j, block in enumerate(blocks_of(message)):
-            if (role := _ONLY_IN.get(block["type"], message["role"])) != message["role"]:
-                raise ApiError(
-                    f"messages.{i}.content.{j}: `{block['type']}` blocks can only be in "
-                    f"`{role}` messages"
-                )
+            _check_block_role(block, message["role"], f"messages.{i}.content.{j}", exchange.version)
     _check_placement(messages)
     _check_summaries(exchange, model)
     _check_pairing(exchange)
+    check_pending_tools(messages)
     _check_last_turn(exchange, model)
 
 
+def _check_block_role(block: Json, role: str, path: str, version: str) -> None:
+    kind = block["type"]
+    if _ONLY_IN.get(kind, role) != role:
+        raise ApiError(f"{path}: `{kind}` blocks can only be in `{_ONLY_IN[kind]}` messages")
+    if NEW_VERSION not in version:
+        return
+    if kind == "document" and role == "assistant":
+        raise ApiError(f"{path}: `document` blocks are not permitted in `assistant` messages")
+    if kind == "text" and role == "user" and block.get("citations"):
+        raise not_permitted(f"{path}.text.citations")
+
+
 def _check_system_message(message: Json, path: str, betas: set[str], model: Model) -> None:
-    if not model.takes_system_messages:
-        raise ApiError("role 'system' is not supported on this model")
     blocks, effort = blocks_of(message), message.get("output_config")
+    if not model.takes_system_messages:
+        if not model.ignores_system_messages:
+            raise ApiError("role 'system' is not supported on this model")
+        if any(block["type"] in TOOL_CHANGES for block in blocks):
+            raise ApiError("tool_addition/tool_removal is not supported on this model")
     if effort is not None:
         if models.EFFORT_BETA not in betas:
             raise not_permitted(f"{path}.output_config")
         check_fields(effort, f"{path}.output_config", {}, "effort")
+        if effort.get("effort") not in (None, *_EFFORTS):
+            raise ApiError(f"{path}.output_config.effort: Input should be one of {_EFFORTS}")
         if not model.takes_message_effort:
             raise ApiError(
                 "output_config.effort requires a model that supports per-turn effort; "
@@ -124,12 +146,18 @@ def _check_summaries(exchange: Exchange, model: Model) -> None:
         for j, block in enumerate(blocks_of(message))
         if block["type"] == "compaction"
     ]
+    has_threshold = any(edit["type"] == THRESHOLD for edit in context_edits(exchange.body))
     for path, block in found:
         beta = models.ON_DEMAND_BETA if block.get("signature") else models.THRESHOLD_BETA
         require_beta(beta, exchange.betas, f"{path}: this `compaction` block")
         if not model.compacts:
             raise ApiError(f"{path}: `compaction` blocks are not supported on this model")
         if not block.get("signature"):
+            if not has_threshold:
+                raise ApiError(
+                    f"{path}: `compaction` blocks require a `{THRESHOLD}` strategy in "
+                    "`context_management.edits`."
+                )
             continue
         if len(found) > 1:
             raise _bad_summary(path, "is one of several", "block_ambiguous")
@@ -139,17 +167,19 @@ def _check_summaries(exchange: Exchange, model: Model) -> None:
         if summary is None:
             raise _bad_summary(path, "has an invalid signature", "signature_invalid")
         if summary.content != digest(block.get("content")):
-            raise _bad_summary(path, "has altered content", "content_mismatch")
+            raise _bad_summary(path, "`content` does not match its `signature`", "content_mismatch")
         if summary.tool_changes != digest(block.get("tool_changes") or None):
             raise _bad_summary(path, "has altered `tool_changes`", "tool_changes_mismatch")
         if block.get("tool_changes"):
             require_beta(models.INLINE_TOOLS_BETA, exchange.betas, f"{path}.tool_changes")
-        if any(edit["type"] == THRESHOLD for edit in context_edits(exchange.body)):
+        if has_remaining_budget(exchange.body):
+            raise ApiError("`task_budget.remaining` cannot be sent with a signed compaction block")
+        if has_threshold:
             raise ApiError(f"`{THRESHOLD}` cannot run on a request with a signed compaction block")
 
 
 def _bad_summary(path: str, fault: str, code: str) -> ApiError:
-    return ApiError(f"{path}: the `compaction` block {fault}", code=f"compaction_{code}")
+    return ApiError(f"{path}: `compaction` block {fault}", code=f"compaction_{code}")
 
 
 def _check_pairing(exchange: Exchange) -> None:

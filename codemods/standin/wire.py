@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 from codemods.standin.errors import ApiError, Json
 from codemods.standin.exchange import Exchange
+from codemods.standin.limits import check_request_size
 
-MAX_REQUEST_BYTES = 32 * 1024 * 1024
 _ROUTES = {
     "api": re.compile(r"/v1/messages(?P<action>/count_tokens)?$"),
     "bedrock": re.compile(
@@ -31,8 +31,7 @@ def route(path: str) -> tuple[str, re.Match[str]] | None:
 def read_request(
     exchange: Exchange, match: re.Match[str], headers: Mapping[str, str], data: bytes
 ) -> None:
-    if len(data) > MAX_REQUEST_BYTES:
-        raise ApiError("Request exceeds the maximum size of 32 MB.", 413)
+    check_request_size(len(data), exchange.platform)
     body = _json_object(data)
     if "count" in (match["action"] or "") or match.groupdict().get("model") == "count-tokens":
         exchange.kind = "count_tokens"

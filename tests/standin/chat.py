@@ -51,16 +51,17 @@ def strip_thinking(*messages):
 
 
 class Chat:
-    def __init__(self, api=None, betas=(), **body):
+    def __init__(self, api=None, betas=(), version="2026-10-21", **body):
         self.api = api or StandIn()
         self.betas = list(betas)
+        self.version = version
         self.body = {"model": MODEL, "max_tokens": 100, **body}
         self.messages = []
 
     def send(self, path="/v1/messages", **overrides):
         """Post the history as it stands, and return the exchange."""
         body = {"messages": self.messages, **self.body, **overrides}
-        headers = {"anthropic-beta": ",".join(self.betas), "anthropic-version": "2026-10-21"}
+        headers = {"anthropic-beta": ",".join(self.betas), "anthropic-version": self.version}
         response = self.api.respond("POST", path, headers, json.dumps(body).encode())
         self.answer = json.loads(response.data)
         return self.api.exchanges[-1]

@@ -188,3 +188,55 @@ def test_old_thinking_is_cleared():
     exchange = Chat(betas=[EDITING], context_management={"edits": [edit]}).talk(3).say("next")
     assert (exchange.thinking_sent, exchange.thinking_replayed) == (3, 1)
     assert exchange.reply["context_management"]["applied_edits"][0]["cleared_thinking_turns"] == 2
+
+
+def test_a_reply_without_thinking_counts_as_a_thinking_turn():
+    edit = {"type": "clear_thinking_20251015", "keep": {"type": "thinking_turns", "value": 1}}
+    api = StandIn(["one", "two", {"content": "three", "thinking": False}])
+    chat = Chat(api, [EDITING], context_management={"edits": [edit]}).talk(3)
+    assert kinds(api.exchanges[-1]) == ["text"]
+    exchange = chat.say("next")
+    assert (exchange.thinking_sent, exchange.thinking_replayed) == (2, 0)
+    assert exchange.reply["context_management"]["applied_edits"][0]["cleared_thinking_turns"] == 2
+
+
+def test_a_threshold_block_needs_its_edit_on_every_request():
+    chat = threshold_chat()
+    chat.say(LONG)
+    assert chat.say("next", context_management=None).error == (
+        "messages.4.content.0: `compaction` blocks require a `compact_20260112` strategy in "
+        "`context_management.edits`."
+    )
+
+
+def test_a_threshold_block_may_have_no_encrypted_content():
+    chat = threshold_chat(StandIn(summaries=[{"content": "Short.", "encrypted": False}]))
+    assert chat.say(LONG).reply["content"][0] == {"type": "compaction", "content": "Short."}
+    assert chat.say("next").thinking_replayed == 1
+
+
+def test_the_exchange_keeps_what_the_summarizer_saw():
+    chat = threshold_chat()
+    exchange = chat.say(LONG)
+    assert exchange.summarized.instructions == ["top", "update"]
+    assert chat.say("next").summarized is None
+
+
+def test_summaries_have_a_script_of_their_own():
+    outcomes = [{"status": 529}, {"stop_reason": "max_tokens"}, {"stop_reason": "tool_use"}, "Mine"]
+    chat = Chat(StandIn(["one", "two"], summaries=outcomes), [ON_DEMAND]).talk(1)
+    ask = {"compaction": {"type": "summarize"}}
+    assert (chat.send(**ask).status, chat.error_code) == (529, "compaction_unavailable")
+    for stop_reason in ("max_tokens", "tool_use"):
+        reply = chat.send(**ask).reply
+        assert (reply["content"], reply["stop_reason"]) == ([], stop_reason)
+    assert chat.send(**ask).reply["content"][0]["content"] == "Mine"
+    assert chat.summarize(2)["content"] == "Summary of 2 messages."
+    assert chat.say("next").reply["content"][-1]["text"] == "two"
+
+
+def test_a_signed_summary_rules_out_a_remaining_budget():
+    chat = Chat(betas=[ON_DEMAND]).talk(1)
+    chat.summarize(2)
+    budget = {"task_budget": {"type": "tokens", "total": 50_000, "remaining": 100}}
+    assert "task_budget.remaining" in chat.say("next", output_config=budget).error

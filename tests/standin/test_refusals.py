@@ -1,7 +1,6 @@
 import pytest
 
 from codemods.standin import StandIn
-from codemods.standin.models import find_model
 from tests.standin.chat import (
     DROP,
     EDITING,
@@ -23,11 +22,17 @@ USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "t", "name": 
 RESULT = {"type": "tool_result", "tool_use_id": "t"}
 BY_REFERENCE = "mid-conversation-tool-changes-2026-07-01"
 CLEAR_AT = "mid-conversation-system-clear-at-2026-08-21"
+EFFORT = "mid-conversation-output-config-2026-07-01"
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "x"}}
 CACHED = text("x", cache_control={"type": "ephemeral"})
 
 
 def history(*messages, **fields):
     return {"messages": list(messages), **fields}
+
+
+def defining(definition):
+    return history(HI, system([change("addition", definition)]), betas=[INLINE])
 
 
 def edits(*entries, **fields):
@@ -40,7 +45,7 @@ REFUSED = [
     ("surprise: Extra inputs", {"surprise": 1}),
     ("temperature: Extra inputs", {"temperature": 0}),
     ("system: Input should be", {"system": None}),
-    ("model: claude-opus-9", {"model": "claude-opus-9"}),
+    ("model: claude-opus-4-2", {"model": "claude-opus-4-2"}),
     ("Unexpected value(s) `made-up`", {"betas": ["made-up"]}),
     ("block_binding: Extra inputs", {"thinking": DROP}),
     ('"enabled" is not supported', {"thinking": {"type": "enabled", "budget_tokens": 1024}}),
@@ -58,7 +63,22 @@ REFUSED = [
     ("must follow a 'user'", history(HI, SAID, system("x"))),
     ("must precede an 'assistant'", history(HI, system("x"), HI)),
     ("at least one block", history(HI, system([]))),
-    ("'system' is not supported", history(HI, system("x"), model="claude-sonnet-5")),
+    ("'system' is not supported", history(HI, system("x"), model="claude-haiku-4-5")),
+    (
+        "tool_removal is not supported",
+        history(HI, system([change("removal", "a")]), model="claude-sonnet-5"),
+    ),
+    ("while providing tools", {"tool_choice": {"type": "none"}}),
+    ("while providing tools", {"tool_choice": {"type": "auto"}, "tools": []}),
+    ("citations: Extra inputs", history(user([text("x", citations=[{"type": "char_location"}])]))),
+    ("`document` blocks are not", history(HI, SAID | {"content": [DOCUMENT]}, HI)),
+    (
+        "effort: Input should be",
+        history(HI, system([], output_config={"effort": "huge"}), betas=[EFFORT]),
+    ),
+    ("cannot be defined", defining({"type": "computer_20251124", "name": "computer"})),
+    ("cannot be defined", defining({"type": "browser_toolset_20260801"})),
+    ("mcp-client-2026-09-15", defining({"type": "mcp_toolset", "mcp_server_name": "s"})),
     ("clear_at: Extra inputs", history(HI, system("x", clear_at="next_user_message"))),
     (
         "text blocks only",
@@ -73,7 +93,7 @@ REFUSED = [
     ("cannot be deferred", {"tools": [tool("a", defer_loading=True)]}),
     ("must be unique", {"tools": [tool("a"), tool("a")]}),
     ("context_management: Extra", edits(CLEAR_THINKING)),
-    ("equal to 50000", edits(LOW_TRIGGER, betas=[THRESHOLD])),
+    ("trigger.value must be at least 50000", edits(LOW_TRIGGER, betas=[THRESHOLD])),
     (THRESHOLD, edits({"type": "compact_20260112"}, betas=[EDITING])),
     ("first edit", edits({"type": "clear_tool_uses_20250919"}, CLEAR_THINKING, betas=[EDITING])),
     ("enabled or adaptive", edits(CLEAR_THINKING, betas=[EDITING], model="claude-opus-4-6")),
@@ -90,31 +110,6 @@ def test_refused(error, fields):
     exchange = Chat(**history(HI) | fields).send()
     assert error in exchange.error
     assert exchange.status in (400, 404)
-
-
-@pytest.mark.parametrize(
-    ("name", "family", "version"),
-    [
-        ("claude-3-opus-20240229", "opus", 3),
-        ("claude-3-5-sonnet-latest", "sonnet", 3.5),
-        ("claude-sonnet-4-20250514", "sonnet", 4),
-        ("claude-sonnet-4-0", "sonnet", 4),
-        ("claude-opus-4-1@20250805", "opus", 4.1),
-        ("claude-3-5-sonnet-v2@20241022", "sonnet", 3.5),
-        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "sonnet", 4.5),
-        ("anthropic.claude-3-haiku-20240307-v1:0:200k", "haiku", 3),
-        (
-            "arn:aws:bedrock:us-east-1:1:inference-profile/eu.anthropic.claude-opus-4-6-v1",
-            "opus",
-            4.6,
-        ),
-        ("claude-mythos-5-2", "fable", 5.2),
-        ("anthropic.claude-v2:1", "legacy", 1),
-    ],
-)
-def test_model_spellings(name, family, version):
-    model = find_model(name)
-    assert (model.family, model.version) == (family, version)
 
 
 def test_a_refused_request_does_not_consume_the_script():

@@ -67,7 +67,8 @@ def test_a_tool_loop_on_each_platform(api, platform):
 @pytest.mark.parametrize(
     ("platform", "fields"),
     [
-        ("bedrock", {"betas": [ON_DEMAND]}),
+        ("bedrock", {"betas": [INLINE]}),
+        ("bedrock", {"messages": [user([image("https://a.test/x")])]}),
         ("vertex", {"betas": [INLINE]}),
         ("vertex", {"messages": [user([image("https://a.test/x")])]}),
     ],
@@ -91,7 +92,29 @@ def test_a_streamed_summary_can_be_sent_back(api, beta, fields):
     reply = streamed(client, **ASK, **fields, betas=[beta], messages=[user("x" * 700_000)])
     assert reply.content[0].content == "Summary of 1 messages."
     history = [{"role": "assistant", "content": reply.content}, user("next")]
-    assert streamed(client, **ASK, betas=[beta], messages=history).usage.input_tokens < 100
+    again = fields if beta == THRESHOLD else {}
+    assert streamed(client, **ASK, **again, betas=[beta], messages=history).usage.input_tokens < 100
+
+
+@pytest.mark.parametrize("platform", CLIENTS)
+def test_each_platform_summarizes_on_demand(api, platform):
+    reply = CLIENTS[platform](api.url).beta.messages.create(
+        **ASK, betas=[ON_DEMAND], compaction={"type": "summarize"}, messages=[user("hi")]
+    )
+    assert reply.stop_reason == "compaction"
+
+
+@pytest.mark.parametrize(
+    ("platform", "alias"),
+    [("api", "prod"), ("bedrock", "arn:aws:bedrock:r:1:application-inference-profile/x1")],
+)
+def test_the_reply_to_an_alias_names_the_real_model(platform, alias):
+    request = {"model": alias, "max_tokens": 100, "messages": [user("hi")]}
+    with StandIn(model=MODEL) as api:
+        client = CLIENTS[platform](api.url)
+        assert client.messages.create(**request).model == MODEL
+        opening, *_ = client.messages.create(**request, stream=True)
+    assert (opening.type, opening.message.model) == ("message_start", MODEL)
 
 
 def test_files(api):
@@ -111,6 +134,30 @@ def test_files(api):
     client.files.delete(file_id)
     with pytest.raises(anthropic.NotFoundError):
         show("image")
+
+
+def test_an_upload_expires(api):
+    client = CLIENTS["api"](api.url)
+    api.clock = lambda: 0
+    upload = client.files.upload(file=("a.png", b"x", "image/png"), expires_in_seconds=3600)
+    assert upload.expires_at.timestamp() == 3600
+    chat = Chat(api)
+    block = {"type": "image", "source": {"type": "file", "file_id": upload.id}}
+    assert chat.say([block]).status == 200
+    api.clock = lambda: 3600
+    chat.say("next")
+    assert (api.exchanges[-1].status, chat.error_code) == (404, "file_expired")
+
+
+@pytest.mark.parametrize("seconds", [3599, 7_776_001, "soon"])
+def test_an_upload_needs_a_lifetime_within_bounds(api, seconds):
+    with pytest.raises(anthropic.BadRequestError, match="expires_in_seconds"):
+        CLIENTS["api"](api.url).files.upload(file=("a.png", b"x"), expires_in_seconds=seconds)
+
+
+def test_an_unknown_file_is_not_found(api):
+    with pytest.raises(anthropic.NotFoundError, match="File `file_x` not found"):
+        CLIENTS["api"](api.url).files.delete("file_x")
 
 
 def test_the_transport_needs_no_socket_and_a_scripted_overload_is_retried():
