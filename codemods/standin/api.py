@@ -121,7 +121,7 @@ class Api:
             refusal = error if isinstance(error, ApiError) else None
             refusal = refusal or StandInError(f"The stand-in cannot read this request: {error!r}")
             exchange.status, exchange.error = refusal.status, refusal.message
-            exchange.tampered = isinstance(error, TamperedThinking)
+            exchange.tampered |= isinstance(error, TamperedThinking)
             raise refusal from error
         finally:
             self.on_exchange(exchange)

@@ -24,6 +24,7 @@ class Binding:
 
     def __init__(self, prefix: Prefix, model: Model) -> None:
         self.mismatches: list[Mismatch] = []
+        self.reworded = False
         self._prefix = prefix
         self._model = model
         self._system = digest(prefix.system)
@@ -58,17 +59,26 @@ class Binding:
 
     def _judge(self, part: Part) -> None:
         thought = unseal(Thought, signature_of(part.value))
-        if thought is None or thought.text != digest(part.value.get("thinking")):
-            raise self._tampered(part, text_only=thought is not None)
+        if thought is None:
+            raise TamperedThinking(self._invalid(part))
+        # The API reads the reasoning from the signature, and lets altered text pass.
+        self.reworded |= thought.text != digest(part.value.get("thinking"))
+        split = _run_length(blocks_of(self._prefix.messages[part.message]), part) < thought.run
+        if split and self._in_latest_reply(part):
+            raise TamperedThinking(
+                f"{part.path}: `thinking` or `redacted_thinking` blocks in the latest assistant "
+                "message cannot be modified. These blocks must remain as they were in the original "
+                "response."
+            )
         producer = Model(thought.family, thought.version)
         if not self._model.reads(producer):
             self.mismatches.append(Mismatch(part, MODEL_MISMATCH))
-        elif producer.checks_prefix and (detail := self._difference(thought)):
+        elif producer.checks_prefix and (detail := self._difference(thought, split)):
             self.mismatches.append(Mismatch(part, PREFIX_MISMATCH, detail))
             return
         self._predecessor = thought.id
 
-    def _difference(self, thought: Thought) -> str | None:
+    def _difference(self, thought: Thought, split: bool) -> str | None:
         if thought.system != self._system:
             return "The `system` prompt differs from the one this block was created with."
         if thought.tools != self._tools:
@@ -78,21 +88,17 @@ class Binding:
             return "Content before this block differs from when it was created."
         if self._predecessor not in (None, thought.predecessor):
             return "The thinking block before this one is not the one it was created after."
+        if split:
+            return "A thinking block that stood beside this one is missing."
         return None
 
     @property
     def _summary_id(self) -> str | None:
         return self._summary.id if self._summary else None
 
-    def _tampered(self, part: Part, text_only: bool) -> ApiError:
+    def _in_latest_reply(self, part: Part) -> bool:
         later = self._prefix.messages[part.message + 1 :]
-        if text_only and all(message["role"] != "assistant" for message in later):
-            return TamperedThinking(
-                f"{part.path}: `thinking` or `redacted_thinking` blocks in the latest assistant "
-                "message cannot be modified. These blocks must remain as they were in the original "
-                "response."
-            )
-        return TamperedThinking(self._invalid(part))
+        return all(message["role"] != "assistant" for message in later)
 
     def _invalid(self, part: Part) -> str:
         """Errors count system messages and same-role neighbours as part of the one before."""
@@ -102,11 +108,11 @@ class Binding:
                 turn, offset, role = turn + 1, 0, message["role"]
             offset += len(blocks_of(message))
         offset += (part.block or 0) - len(blocks_of(self._prefix.messages[part.message]))
-        return f"messages.{turn}.content.{offset}: Invalid `signature` in `thinking` block."
+        return f"messages.{turn}.content.{offset}: Invalid `signature` in `thinking` block"
 
     def refusal(self, mismatch: Mismatch, betas: set[str]) -> ApiError:
         sentences = [
-            self._invalid(mismatch.part),
+            f"{self._invalid(mismatch.part)}.",
             "The block is bound to a different conversation. Remove the block, or set "
             '`thinking.block_binding.prefix_mismatch_behavior` to "drop_block".',
         ]
@@ -132,6 +138,7 @@ class Binding:
                 messages=self._messages,
                 summary=self._summary_id,
                 depth=self._depth,
+                run=_run_length(content, part),
             )
             part.value["signature" if part.kind == "thinking" else "data"] = seal(thought)
             self._predecessor = thought.id
@@ -148,3 +155,13 @@ class Binding:
             oldest_kept=self._oldest_kept if self._model.checks_prefix else depth,
         )
         block["signature"] = seal(summary)
+
+
+def _run_length(blocks: list[Json], part: Part) -> int:
+    """How many thinking blocks stand side by side at this part."""
+    first = last = part.block or 0
+    while first > 0 and blocks[first - 1]["type"] in THINKING:
+        first -= 1
+    while last + 1 < len(blocks) and blocks[last + 1]["type"] in THINKING:
+        last += 1
+    return last - first + 1

@@ -7,6 +7,7 @@ from codemods.standin.blocks import (
     THINKING,
     all_blocks,
     as_blocks,
+    blocks_of,
     count_thinking,
     estimate_tokens,
     live_blocks,
@@ -88,9 +89,18 @@ class Context:
         least = edit.get("clear_at_least")
         if least and estimate_tokens(self.messages) - estimate_tokens(edited) < least["value"]:
             return
-        if old:
+        results = [b for b in all_blocks(self.messages) if b.get("tool_use_id") in old]
+        # The API leaves results alone when their placeholders would save nothing.
+        if old and (inputs or any(_longer_than_placeholder(result) for result in results)):
             self.messages = edited
             self._record(edit, cleared_tool_uses=len(old))
+
+
+def _longer_than_placeholder(result: Json) -> bool:
+    blocks = blocks_of(result)
+    if any(block["type"] != "text" for block in blocks):
+        return True
+    return sum(len(block["text"]) for block in blocks) > len(CLEARED)
 
 
 def _readable(messages: list[Json], dropped: Collection[str]) -> list[Json]:

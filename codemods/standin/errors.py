@@ -16,17 +16,20 @@ _TYPES = {
 
 
 class ApiError(Exception):
-    def __init__(self, message: str, status: int = 400, code: str | None = None) -> None:
+    def __init__(
+        self, message: str, status: int = 400, code: str | None = None, **details: Any
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.status = status
         self.code = code
+        self.details = details
 
     def body(self) -> Json:
         kind = _TYPES.get(self.status, "invalid_request_error")
         error: Json = {"type": kind, "message": self.message}
         if self.code:
-            error["details"] = {"error_code": self.code}
+            error["details"] = {"error_code": self.code, **self.details}
         return {"type": "error", "error": error, "request_id": "req_standin"}
 
 

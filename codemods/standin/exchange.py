@@ -44,7 +44,7 @@ class Exchange:
     spoiled: list[str] = field(default_factory=list)
     """Paths of the thinking blocks that failed the prefix check, whatever came of it."""
     tampered: bool = False
-    """Whether it was refused for a thinking block that is not as it was returned."""
+    """Whether a thinking block is not as it was returned. Only altered text is let through."""
     input_tokens: int = 0
     view: View = field(default_factory=View, repr=False)
     summarized: View | None = field(default=None, repr=False)

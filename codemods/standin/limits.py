@@ -33,18 +33,28 @@ def check_attachments(attachments: list[Attachment], platform: str, model_window
     if len(images) + pages > most:
         raise ApiError(f"Too much media: {pages} document pages + {len(images)} images > {most}")
     for image in images:
-        _check_image(image, _IMAGE_MB[platform], one_of_many=len(images) > _MANY_IMAGES)
+        _check_bytes(image, _IMAGE_MB[platform])
+    _check_pixels(images)
 
 
-def _check_image(image: Attachment, most_mb: int, one_of_many: bool) -> None:
+def _check_bytes(image: Attachment, most_mb: int) -> None:
     if image.base64_length > most_mb * MB:
         raise ApiError(
             f"{image.path}: image exceeds {most_mb} MB maximum: "
             f"{image.base64_length} bytes > {most_mb * MB} bytes"
         )
-    longest_side = max(image_size(image.data) or (0, 0))
-    too_large = f"{image.path}: At least one of the image dimensions exceed max allowed size"
-    if longest_side > 8000:
-        raise ApiError(f"{too_large}: 8000 pixels")
-    if longest_side > 2000 and one_of_many:
-        raise ApiError(f"{too_large} for many-image requests: 2000 pixels")
+
+
+def _check_pixels(images: list[Attachment]) -> None:
+    most, scope = 8000, ""
+    if len(images) > _MANY_IMAGES:
+        most, scope = 2000, " for many-image requests"
+    paths = [image.path for image in images if max(image_size(image.data) or (0, 0)) > most]
+    if paths:
+        raise ApiError(
+            f"{paths[0]}: At least one of the image dimensions exceed max allowed size{scope}: "
+            f"{most} pixels",
+            code="image_dimensions_too_large",
+            max_side_length_pixels=most,
+            paths=paths,
+        )

@@ -41,7 +41,7 @@ class Media:
             elif source["type"] == "url":
                 url = source["url"]
                 if url not in served:
-                    served[url] = self._bytes(url)
+                    served[url] = self._bytes(url, path)
                     exchange.fetched[url] = hashlib.sha256(served[url]).hexdigest()[:20]
                 data = served[url]
             if media_type and media_type not in _MEDIA_TYPES[block["type"]]:
@@ -49,14 +49,14 @@ class Media:
             attachments.append(Attachment(path, block["type"], data, base64_length))
         return attachments
 
-    def _bytes(self, url: str) -> bytes:
+    def _bytes(self, url: str, path: str) -> bytes:
         if url in self.urls:
             return self.urls[url]
         try:
             return _download(url) if _on_loopback(url) else url.encode()
         except (OSError, ValueError, http.client.HTTPException) as error:
             message = f"Unable to download {url}: {error}"
-            raise ApiError(message, code="media_download_failed") from error
+            raise ApiError(message, code="media_download_failed", paths=[path]) from error
 
 
 def _media_blocks(holders: list[Json], path: str = "messages") -> Iterator[tuple[str, Json]]:
@@ -73,7 +73,7 @@ def _check_source(kind: str, path: str, exchange: Exchange) -> None:
     if exchange.platform != "api":
         raise ApiError(f"{path}: {kind} sources are not supported on this platform")
     if exchange.kind == "count_tokens":
-        raise ApiError(f"{path}: {kind} sources are not supported in token counting")
+        raise ApiError(f"{kind.title()} sources are not supported in the token counting endpoint.")
 
 
 def _decode(text: str) -> bytes:

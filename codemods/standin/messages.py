@@ -23,6 +23,7 @@ from codemods.standin.parameters import (
 from codemods.standin.prefix import Prefix
 from codemods.standin.script import Script, Summarize, read_outcome
 from codemods.standin.shapes import check_request
+from codemods.standin.tool_support import check_tool_support
 from codemods.standin.turns import check_turns
 
 
@@ -52,11 +53,13 @@ class Call:
         self._setup = setup
         self._iterations: list[Json] = []
         check_parameters(exchange, self._model)
+        check_tool_support(body, exchange.platform, self._model)
         check_turns(exchange, self._model)
         model_window = self._model.context_window(exchange.betas)
         self._window = setup.context_window or model_window
         check_attachments(media.resolve(exchange), exchange.platform, model_window)
         self._binding = Binding(Prefix(body, lambda url: exchange.fetched[url]), self._model)
+        exchange.tampered = self._binding.reworded
         self._transformations = self._settle_mismatches(setup.old_account)
         dropped = {t["path"] for t in self._transformations if t["type"] == "thinking_dropped"}
         self._context = Context(body, exchange.betas, self._model, dropped)
@@ -157,7 +160,7 @@ class Call:
         thinks = after_tool if mode == "between_tools" else mode != "disabled"
         if not thinks or any(block["type"] in THINKING for block in scripted):
             return []
-        default = "omitted" if self._model.checks_prefix else "summarized"
+        default = "omitted" if self._model.hides_thinking else "summarized"
         shown = (body.get("thinking", {}).get("display") or default) != "omitted"
         return [{"type": "thinking", "thinking": "Thinking it over." if shown else ""}]
 

@@ -133,11 +133,28 @@ class Model:
 
     @property
     def thinks_by_default(self) -> bool:
-        return self.checks_prefix or self.family == "fable"
+        return self.version >= 5
+
+    @property
+    def hides_thinking(self) -> bool:
+        return self.version >= 4.7
+
+    @property
+    def takes_nonstandard_schemas(self) -> bool:
+        return not self._since(sonnet=5.6, opus=5.6)
 
     @property
     def keeps_all_thinking(self) -> bool:
         return self._since(haiku=5.5, sonnet=4.6, opus=4.5, fable=5.0)
+
+    def takes_effort(self, level: str | None) -> bool:
+        return level != "xhigh" or self.version >= 4.7
+
+    def takes_computer_tool(self, kind: str, platform: str) -> bool:
+        """Whether a dated computer tool still works, in place of the toolset."""
+        if not self._since(sonnet=5.5, opus=5.5, fable=5.2):
+            return True
+        return platform == "bedrock" and kind == "computer_20251124" and self.version < 5.6
 
     def takes_thinking(self, mode: str) -> bool:
         if mode == "enabled":

@@ -71,6 +71,8 @@ def check_parameters(exchange: Exchange, model: Model) -> None:
     _check_sampling(exchange, model)
     if "tool_choice" in body:
         _check_tool_choice(body, model)
+    if not model.takes_effort(effort := body.get("output_config", {}).get("effort")):
+        raise ApiError(f"This model does not support effort level '{effort}'.")
     if "thinking" in body:
         _check_thinking(body, betas, model)
     if body.get("context_management") is not None:

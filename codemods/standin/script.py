@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from codemods.standin.blocks import all_blocks, as_blocks
+from codemods.standin.blocks import all_blocks, as_blocks, tools_named
 from codemods.standin.errors import ApiError, Json, StandInError
 from codemods.standin.exchange import Exchange
 
@@ -57,8 +57,12 @@ class Script:
         # Ids repeat from run to run, so that runs compare, but never within a resumed history.
         taken = {block.get("id") for block in all_blocks(exchange.body["messages"])}
         ids = (f"toolu_{number:06}" for number in self._tool_numbers)
+        offered = set(exchange.view.tools)
+        for block in reply["content"]:
+            if block["type"] == "tool_search_tool_result":
+                offered.update(tools_named(block))
         for call in calls:
-            if call["name"] not in exchange.view.tools:
+            if call["name"] not in offered:
                 raise StandInError(f"The script calls `{call['name']}`, which is not on offer.")
             call.setdefault("input", {})
             call.setdefault("id", next(id for id in ids if id not in taken))

@@ -26,7 +26,7 @@ _REQUEST: dict[str, Types] = dict.fromkeys(_UNCHECKED.split(), object) | {
     "compaction": (dict, _NULL),
     "context_management": (dict, _NULL),
 }
-_NOT_COUNTED = ("max_tokens", "stream", "metadata", "stop_sequences", "temperature")
+NOT_COUNTED = ("max_tokens", "stream", "metadata", "stop_sequences", "temperature")
 
 # Block type -> its required fields, and the names of its optional ones.
 _BLOCKS: dict[str, tuple[dict[str, Types], str]] = {
@@ -104,7 +104,7 @@ def _unknown_tag(tag: str, path: str) -> ApiError:
 def check_request(body: Json, counting: bool) -> None:
     required: dict[str, Types] = {"model": str, "messages": list}
     if counting:
-        for name in _NOT_COUNTED:
+        for name in NOT_COUNTED:
             if name in body:
                 raise not_permitted(name)
     else:

@@ -23,6 +23,8 @@ class Thought(NamedTuple):
     summary: str | None
     """The on-demand summary that headed the request, and how many led up to it."""
     depth: int
+    run: int
+    """How many thinking blocks stood side by side, this one among them."""
 
 
 class Summary(NamedTuple):

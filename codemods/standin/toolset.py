@@ -1,9 +1,14 @@
 """The tools on offer, as additions and removals in the history change them."""
 
+import json
+
 from codemods.standin import models
 from codemods.standin.blocks import TOOL_CHANGES, live_blocks, tool_name, tools_named, without
 from codemods.standin.errors import ApiError, Json
 from codemods.standin.parameters import require_beta
+
+_MOST_TOOLS = 10_000
+_MOST_BYTES = 4_194_304
 
 
 class Toolset:
@@ -23,6 +28,14 @@ class Toolset:
             raise ApiError(
                 "At least one tool must have defer_loading=false. All tools cannot be deferred."
             )
+        self._check_limits(deferred=len(tools) - len(self._initial))
+
+    def _check_limits(self, deferred: int) -> None:
+        inline = [tool for name, tool in self._known.items() if tool != self._declared.get(name)]
+        size = max(_size(inline), _size(list(self.offered.values())))
+        if max(deferred, len(inline)) > _MOST_TOOLS or size > _MOST_BYTES:
+            message = f"The available tools exceed {_MOST_TOOLS} tools or {_MOST_BYTES} bytes."
+            raise ApiError(message, code="available_tools_limit_exceeded")
 
     def _read(self, block: Json, path: str) -> None:
         if block["type"] == "compaction":
@@ -78,6 +91,10 @@ class Toolset:
                 continue
             changes.append({"type": "tool_addition", "tool": target})
         return changes
+
+
+def _size(tools: list[Json]) -> int:
+    return len(json.dumps(tools, separators=(",", ":")))
 
 
 def _plain(tool: Json) -> Json:

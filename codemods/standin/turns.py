@@ -183,7 +183,6 @@ def _bad_summary(path: str, fault: str, code: str) -> ApiError:
 
 
 def _check_pairing(exchange: Exchange) -> None:
-    seen: set[str] = set()
     waiting: dict[str, int] = {}
     for i, message, blocks in live_blocks(exchange.body["messages"]):
         for j, block in blocks:
@@ -197,9 +196,9 @@ def _check_pairing(exchange: Exchange) -> None:
             elif waiting and message["role"] != "assistant":
                 raise _unanswered(waiting)
             elif block["type"] == "tool_use":
-                if block["id"] in seen:
+                # An id may come again once its call has been answered.
+                if block["id"] in waiting:
                     raise ApiError(f"messages.{i}.content.{j}: `tool_use` ids must be unique")
-                seen.add(block["id"])
                 waiting[block["id"]] = i
         following = exchange.body["messages"][i + 1 : i + 2]
         if waiting and message["role"] == "user" and following and following[0]["role"] != "user":

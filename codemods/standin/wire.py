@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
+from codemods.standin.blocks import without
 from codemods.standin.errors import ApiError, Json
 from codemods.standin.exchange import Exchange
 from codemods.standin.limits import check_request_size
+from codemods.standin.shapes import NOT_COUNTED
 
 _ROUTES = {
     "api": re.compile(r"/v1/messages(?P<action>/count_tokens)?$"),
@@ -40,7 +42,8 @@ def read_request(
     if exchange.platform == "bedrock":
         if exchange.kind == "count_tokens":
             body = _json_object(base64.b64decode(body["input"]["invokeModel"]["body"]))
-            body.pop("max_tokens", None)
+            # Bedrock counts the body of a whole request, with the fields that are not counted.
+            body = without(body, *NOT_COUNTED)
         betas = body.pop("anthropic_beta", [])
         if match["action"] == "invoke-with-response-stream":
             body["stream"] = True

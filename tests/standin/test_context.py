@@ -240,3 +240,16 @@ def test_a_signed_summary_rules_out_a_remaining_budget():
     chat.summarize(2)
     budget = {"task_budget": {"type": "tokens", "total": 50_000, "remaining": 100}}
     assert "task_budget.remaining" in chat.say("next", output_config=budget).error
+
+
+def test_results_shorter_than_their_placeholder_are_not_cleared():
+    edit = {
+        "type": "clear_tool_uses_20250919",
+        "trigger": {"type": "tool_uses", "value": 1},
+        "keep": {"type": "tool_uses", "value": 1},
+    }
+    chat = Chat(StandIn([call("a")] * 2), [EDITING], tools=[tool("a")])
+    chat.body["context_management"] = {"edits": [edit]}
+    chat.say("hi")
+    chat.give_result([text("12")])
+    assert chat.give_result([text("34")]).reply["context_management"] == {"applied_edits": []}

@@ -91,7 +91,26 @@ def test_many_images_must_be_small_even_in_tool_results():
     chat = Chat(StandIn([call("a")]), tools=[tool("a")])
     assert chat.say([inline(png(10, 2001))] * 20).status == 200
     assert "many-image requests: 2000 pixels" in chat.give_result([inline(png(1, 1))]).error
+    assert chat.answer["error"]["details"] == {
+        "error_code": "image_dimensions_too_large",
+        "max_side_length_pixels": 2000,
+        "paths": [f"messages.0.content.{j}" for j in range(20)],
+    }
     assert send([inline(png(2000, 2000))] * 21).status == 200
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        [tool("a", description="x" * 4 * MB)],
+        [tool("a"), *(tool(f"t{number}", defer_loading=True) for number in range(10_001))],
+    ],
+    ids=["bytes", "deferred"],
+)
+def test_the_available_tools_have_limits(tools):
+    chat = Chat(tools=tools)
+    chat.say("hi")
+    assert chat.error_code == "available_tools_limit_exceeded"
 
 
 def test_no_image_may_pass_8000_pixels():
@@ -106,7 +125,7 @@ def test_no_image_may_pass_8000_pixels():
 def test_token_counting_takes_no_file_or_url(source):
     chat = Chat(messages=[user([{"type": "image", "source": source}])])
     del chat.body["max_tokens"]
-    assert "not supported in token counting" in chat.send("/v1/messages/count_tokens").error
+    assert "token counting endpoint" in chat.send("/v1/messages/count_tokens").error
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,39 @@ def test_sonnet_5_accepts_a_system_message_and_ignores_it():
 )
 def test_a_reply_names_the_real_model(asked, named):
     assert Chat(StandIn(model=MODEL), model=asked).say("hi").reply["model"] == named
+
+
+def test_sonnet_5_thinks_unasked_and_runs_no_check():
+    chat = Chat(model="claude-sonnet-5").talk(1)
+    assert chat.answer["content"][0]["thinking"] == ""
+    assert chat.say("next", system="new").thinking_replayed == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "on_bedrock", "status"),
+    [
+        ("opus-5", False, 200),
+        ("opus-5-5", False, 400),
+        ("opus-5-5", True, 200),
+        ("opus-5-6", True, 400),
+    ],
+)
+def test_the_dated_computer_tool_is_being_retired(model, on_bedrock, status):
+    chat = Chat(model=f"claude-{model}", tools=[{"type": "computer_20251124", "name": "computer"}])
+    path = f"/model/claude-{model}/invoke" if on_bedrock else "/v1/messages"
+    assert chat.send(path, messages=[user("hi")]).status == status
+
+
+@pytest.mark.parametrize(
+    ("model", "strict", "properties", "status"),
+    [
+        (MODEL, True, {"x": {"type": "string", "nullable": True}}, 400),
+        (MODEL, False, {"x": {"type": "string", "nullable": True}}, 200),
+        (MODEL, True, {"nullable": {"type": "string"}}, 200),
+        ("claude-opus-5-5", True, {"x": {"type": "string", "nullable": True}}, 200),
+    ],
+)
+def test_an_enforced_schema_may_not_say_nullable(model, strict, properties, status):
+    schema = {"type": "object", "properties": properties}
+    chat = Chat(model=model, tools=[tool("a", strict=strict, input_schema=schema)])
+    assert chat.say("hi").status == status

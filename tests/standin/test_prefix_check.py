@@ -88,14 +88,31 @@ def test_the_model_option_overrides_the_request():
     assert BOUND in chat.say("next", system="new").error
 
 
-@pytest.mark.parametrize(
-    ("field", "error"),
-    [("signature", "Invalid `signature` in `thinking` block."), ("thinking", "original response.")],
-)
-def test_an_altered_block_has_its_own_error(field, error):
+def test_an_altered_signature_is_refused_even_under_drop_block():
+    chat = Chat(betas=[BINDING], thinking=DROP).talk(1)
+    chat.messages[1]["content"][0]["signature"] += "AAAA"
+    exchange = chat.say("next")
+    assert exchange.error == "messages.1.content.0: Invalid `signature` in `thinking` block"
+    assert exchange.tampered
+
+
+def test_altered_thinking_text_passes_but_is_noted():
     chat = Chat().talk(1)
-    chat.messages[1]["content"][0][field] += "AAAA"
-    assert chat.say("next").error.endswith(error)
+    chat.messages[1]["content"][0]["thinking"] = "mine"
+    exchange = chat.say("next")
+    assert (exchange.status, exchange.thinking_replayed, exchange.tampered) == (200, 1, True)
+
+
+@pytest.mark.parametrize("dropped", [0, 1])
+@pytest.mark.parametrize(("later_turns", "error"), [(0, "cannot be modified"), (1, BOUND)])
+def test_adjacent_thinking_blocks_stand_or_fall_together(dropped, later_turns, error):
+    pair = [{"type": "thinking", "thinking": ""}, {"type": "redacted_thinking"}]
+    chat = Chat(StandIn([[*pair, text("a")], {"content": "b", "thinking": False}]))
+    chat.talk(1 + later_turns)
+    del chat.messages[1]["content"][dropped]
+    assert error in chat.say("next").error
+    del chat.messages[1]["content"][0]
+    assert chat.send().status == 200
 
 
 def test_the_error_folds_system_messages_into_their_neighbour():

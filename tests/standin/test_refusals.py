@@ -50,6 +50,8 @@ REFUSED = [
     ("block_binding: Extra inputs", {"thinking": DROP}),
     ('"enabled" is not supported', {"thinking": {"type": "enabled", "budget_tokens": 1024}}),
     ("forced tool use", {"tool_choice": {"type": "any"}}),
+    ("effort level 'xhigh'", {"output_config": {"effort": "xhigh"}, "model": "claude-opus-4-6"}),
+    ("ids must be unique", history(HI, USE | {"content": USE["content"] * 2}, user([RESULT]))),
     ("prefill", history(HI, SAID)),
     ("parsed_output: Extra inputs", history(user([text("x", parsed_output=None)]))),
     ("messages.0._id: Extra inputs", history(HI | {"_id": 1})),
@@ -121,6 +123,17 @@ def test_a_refused_request_does_not_consume_the_script():
 def test_a_script_cannot_call_a_tool_that_is_not_on_offer():
     chat = Chat(StandIn([call("a")]), tools=[tool("a")], tool_choice={"type": "none"})
     assert chat.say("hi").error == "The script calls `a`, which is not on offer."
+
+
+def test_a_script_may_call_a_tool_that_its_own_search_found():
+    found = {"tool_references": [{"type": "tool_reference", "tool_name": "late"}]}
+    search = {"type": "tool_search_tool_result", "tool_use_id": "s1", "content": found}
+    tools = [tool("a"), tool("late", defer_loading=True)]
+    assert Chat(StandIn([[search, *call("late")]]), tools=tools).say("hi").status == 200
+
+
+def test_a_tool_id_may_repeat_in_a_later_turn():
+    assert Chat(**history(HI, USE, user([RESULT]), USE, user([RESULT]))).send().status == 200
 
 
 def test_tool_ids_stay_unique_in_a_resumed_history():

@@ -117,6 +117,13 @@ def test_the_reply_to_an_alias_names_the_real_model(platform, alias):
     assert (opening.type, opening.message.model) == ("message_start", MODEL)
 
 
+def test_bedrock_counts_the_tokens_of_a_whole_request(api):
+    count = CLIENTS["bedrock"](api.url).beta.messages.count_tokens(
+        model=MODEL, messages=[user("hi")], extra_body={"metadata": {"user_id": "u"}}
+    )
+    assert count.input_tokens > 0
+
+
 def test_files(api):
     client = CLIENTS["api"](api.url)
     data = b"\r\n\x89PNG\r\n\r\n\xff\r\n"
@@ -186,3 +193,4 @@ def test_a_loopback_url_is_fetched_at_each_request():
         chat.send()
         server.shutdown()
     assert chat.error_code == "media_download_failed"
+    assert chat.answer["error"]["details"]["paths"] == ["messages.0.content.0"]
