@@ -43,8 +43,15 @@ class Preparation:
         self.owner, self.edits = other.owner, other.edits
 
 
+@dataclass
+class LedgerSetup:
+    is_lasting: bool = False
+    platforms: set[str] = field(default_factory=set)
+
+
 class Draft:
     def __init__(self) -> None:
+        self.ledgers: dict[Module, LedgerSetup] = {}
         self.changes: dict[tuple[ast.AST, str], Change] = {}
         self.preparations: dict[Request, Preparation] = {}
         self.helpers: dict[Module, dict[str, str]] = {}  # helper -> its name in that module

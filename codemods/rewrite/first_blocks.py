@@ -1,7 +1,6 @@
 """Rewrites `content[0].text` to read the reply's text blocks."""
 
 import ast
-import re
 
 from codemods.analysis.flow import Value, origins
 from codemods.analysis.modules import module_of
@@ -18,8 +17,6 @@ from codemods.analysis.syntax import (
 )
 from codemods.rewrite.draft import Draft
 from codemods.rewrite.style import code_of, style_of
-
-UNTYPED_FAKE = re.compile(rb"(?:Mock|Namespace)\(\s*text=(?![^\n]*type=)")
 
 
 def read_text_blocks(draft: Draft, first: ast.AST) -> None:
@@ -97,13 +94,19 @@ class _FirstBlock:
         )
 
     def skip_thinking(self, draft: Draft) -> None:
-        test = f"{self._quoted('thinking')} not in {self._read('type')}"
-        blocks = f"{self._name} for {self._name} in {code_of(self.node.value)} if {test}"
-        draft.change(self.node, "text", lambda _: self._call(self.node, "next", blocks))
+        """A reply that is all thinking still gives its first block, as it did."""
+        kinds = ", ".join(map(self._quoted, ("thinking", "redacted_thinking")))
+        test = f"{self._read('type')} not in ({kinds})"
+        blocks = f"({self._name} for {self._name} in {code_of(self.node.value)} if {test})"
+        arguments = (blocks, code_of(self.node))
+        if self._strings:
+            draft.replace(self.node, f"next({', '.join(arguments)})")
+        else:
+            draft.replace(self.node, style_of(self.node).call_at(self.node, "next", *arguments))
 
     def _is_text(self) -> str:
-        """The program's tests may fake a block that has a `text` but no `type`."""
-        if self._is_object and module_of(self.node).project.has_test_with(UNTYPED_FAKE):
+        """A test may fake a block that has a `text` but no `type`."""
+        if self._is_object:
             return f"hasattr({self._name}, {self._quoted('text')})"
         return f"{self._read('type')} == {self._quoted('text')}"
 

@@ -35,7 +35,7 @@ def decide(
     wanted: Sequence[Cause],
     every: Sequence[Cause],
     settings: Settings,
-    shared: Collection[ast.AST],
+    shared: Collection[ast.AST] = (),
 ) -> Iterator[Decision]:
     """`wanted` are the causes to mend; `every` also holds those that the user ruled out."""
     for cause in (cause for cause in wanted if cause.need is Need.TEXT_BLOCKS):
