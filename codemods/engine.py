@@ -5,7 +5,6 @@ import gc
 import os
 import re
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,6 @@ from pathlib import Path
 from codemods.analysis.conversations import Conversation, conversations_of
 from codemods.analysis.grouping import connected
 from codemods.analysis.histories import Send, sends_of
-from codemods.analysis.migrated import client_makers
 from codemods.analysis.modules import Module, locate, module_of
 from codemods.analysis.prefilter import may_call_claude
 from codemods.analysis.project import MAX_REACH, Project
@@ -71,11 +69,10 @@ def examine(
     with _room_to_work():
         sends = _sends_in(filter(None, map(project.module, seeds)))
         conversations = conversations_of(sends)
-        shared = _shared_clients(conversations)
         verdicts: dict[Conversation, Verdicts] = {}
         for done, conversation in enumerate(conversations, 1):
             with _working_on(module_of(conversation.requests[0].call)):
-                verdicts[conversation] = _decide(conversation, settings, shared)
+                verdicts[conversation] = _decide(conversation, settings)
             if progress:
                 progress(done, len(conversations))
         if settings.model:
@@ -128,24 +125,13 @@ def _working_on(module: Module) -> Iterator[None]:
         module.project.unreadable[module.path] = "its code nests too deeply to analyse"
 
 
-def _shared_clients(conversations: Sequence[Conversation]) -> set[ast.AST]:
-    """The clients that serve more than one multi-turn conversation."""
-    users = Counter(
-        maker
-        for conversation in conversations
-        if conversation.is_multi_turn
-        for maker in {maker for r in conversation.requests for maker in client_makers(r)}
-    )
-    return {maker for maker, count in users.items() if count > 1}
-
-
-def _decide(conversation: Conversation, settings: Settings, shared: set[ast.AST]) -> Verdicts:
+def _decide(conversation: Conversation, settings: Settings) -> Verdicts:
     found = (
         (rule, cause) for rule in RULES.values() if rule.find for cause in rule.find(conversation)
     )
     rules = {cause: rule for rule, raised in found if (cause := still_open(raised, conversation))}
     wanted = [cause for cause, rule in rules.items() if _is_wanted(rule, cause, settings)]
-    decisions = decide(conversation, wanted, list(rules), settings, shared)
+    decisions = decide(conversation, wanted, list(rules), settings)
     return [(rules[cause], cause, decision) for decision in decisions for cause in decision.causes]
 
 

@@ -13,18 +13,15 @@ from codemods.files.discovery import HELPER_PACKAGE
 from codemods.rewrite.style import style_of
 
 HELPER_MODULES = {
-    "bounded": ("BoundedHistory",),
-    "clearing": ("ClearThinking", "ClearToolResults"),
-    "compaction": ("Compaction",),
-    "context": ("KeepContext",),
+    "clearing": ("ClearThinking", "ClearToolResults", "cleared", "shortened"),
+    "compaction": ("Compaction", "size_limit"),
+    "context": ("KeepContext", "sent_once"),
     "files": ("UploadUrls",),
-    "history": ("History", "carry", "forget"),
     "ledger": ("Ledger",),
-    "mismatch": ("RaiseOnMismatch", "Recover"),
-    "own_summary": ("server_summary", "server_summary_async"),
+    "mismatch": ("Recover",),
     "prefix": ("Prefix",),
-    "replies": ("keep_reply",),
-    "request": ("prepare", "prepare_async", "preview"),
+    "prompts": ("own_wording", "with_data"),
+    "replies": ("text_of", "with_thinking"),
     "uploads": ("upload_url", "upload_url_async"),
 }
 

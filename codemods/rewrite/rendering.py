@@ -11,10 +11,10 @@ from codemods.analysis.syntax import distinct
 from codemods.files.changes import ChangeGroup, Changes, FileChange
 from codemods.files.source import Unreadable
 from codemods.findings import Finding, Skipped, in_order
+from codemods.rewrite.completing import complete
 from codemods.rewrite.draft import Draft
 from codemods.rewrite.header import add_header, drop_orphans
 from codemods.rewrite.imports import Home, homes_for, import_lines
-from codemods.rewrite.requests import prepare
 from codemods.rewrite.style import style_of
 from codemods.rewrite.vendoring import CLIENT_HEADERS_FLOOR, helper_files, sdk_floor
 
@@ -60,8 +60,7 @@ def _merged(plans: Sequence[Plan]) -> Draft:
     draft = Draft()
     for plan in plans:
         draft.absorb(plan.draft)
-    for request, preparation in draft.preparations.items():
-        prepare(draft, request, preparation)
+    complete(draft)
     return draft
 
 
