@@ -1,115 +1,161 @@
-"""Has the server clear what the program used to blank: old results, old thinking."""
+"""Puts off a marked blanking of old results, and has the server do it where it can."""
 
 from __future__ import annotations
 
-import re
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from .content import THINKING, Json, blocks
-from .sending import with_edit
-from .support import CONTEXT_EDITING_BETA
-from .transcript import Draft, Entry, Policy
+from .content import THINKING, Json, blocks, digest, unmarked, wire, without
+from .recent import Recent
+from .sending import CONTEXT_EDITING_BETA, edits_in, with_edit
+from .sizes import size_of
+from .transcript import Draft, Entry, Policy, Whereabouts
 from .turns import Turn
 
-_REDACTED = re.compile(r"redact|censor|scrub|\*{3}|█", re.IGNORECASE)
-_CLEARABLE = {"tool_result": "content", "tool_use": "input"}
+T = TypeVar("T")
+CLEAR_RESULTS = "clear_tool_uses_20250919"
+MAX_STEPS = 50  # that one result may be shortened in between two requests
+
+# By a call's id and its result's new digest: the digest before, and if nothing is left.
+_made_from: Recent[tuple[str, bool]] = Recent()
+
+
+def cleared(result: Any, placeholder: T) -> T:
+    """Marks a tool result's new content as a mere placeholder, put there for size."""
+    _note(result, placeholder, is_blank=True)
+    return placeholder
+
+
+def shortened(result: Any, content: T) -> T:
+    """Marks a tool result's new content as a part of the old, cut down for size."""
+    _note(result, content, is_blank=not content)
+    return content
+
+
+def _note(result: Any, content: object, is_blank: bool) -> None:
+    if isinstance(result, dict) and result.get("type") == "tool_result":
+        old, new = (_digest(wire(each)) for each in (result.get("content"), content))
+        if old != new:
+            _made_from.put((result.get("tool_use_id"), new), (old, is_blank))
+
+
+def _digest(content: Any) -> str:
+    return digest(unmarked(content))
 
 
 class ClearToolResults(Policy):
-    """Old tool results and inputs are sent whole, and cleared on the server."""
+    """Honours `cleared` and `shortened`: the results are sent as they first were.
 
-    def revise(self, entry: Entry, turn: Turn, draft: Draft) -> Entry | None:
-        if not entry.turn or entry.turn.key == turn.key:
+    The server clears placeholders, in batches. It cannot shorten a result, so that is
+    left to the program's own version, in large steps.
+    """
+
+    def revised(self, entry: Entry, turn: Turn) -> Entry | None:
+        assert entry.turn
+        first = entry.instead or entry.turn.message
+        forms = [
+            blocks(message) for message in (first, entry.turn.message, turn.message)
+        ]
+        if turn.message["role"] != "user" or len(set(map(len, forms))) > 1:
             return None
-        old, new = entry.turn.message, turn.message
-        redacted = len(_REDACTED.findall(str(new))) > len(_REDACTED.findall(str(old)))
-        if not redacted and _lost_only_images(old, new):
-            return entry.but("unspliced", turn=turn)  # only a summary can clear these
-        if redacted or entry.turn.id != turn.id or _shell(old) != _shell(new):
-            return None
-        blanked = [
-            f"{block['type']}:{block.get('tool_use_id') or block['id']}"
-            for block in blocks(new, *_CLEARABLE)
-            if block not in blocks(old)
-        ]
-        return entry.but("blanked", *blanked, turn=turn)
+        notes = set(entry.notes)
+        for sent, old, new in zip(*forms, strict=True):
+            if new == old:
+                continue
+            is_blank = _is_blanked(sent, old, new)
+            if is_blank is None:
+                return None
+            notes -= {f"{note} {new['tool_use_id']}" for note in ("blank", "cleared")}
+            notes |= {f"blank {new['tool_use_id']}"} if is_blank else set()
+        return replace(entry, turn=turn, instead=first, notes=frozenset(notes))
 
-    async def apply(self, draft: Draft) -> None:
-        entries = draft.new.entries
-        blanked = {
-            tag for e in entries if "blanked" in e.tags and e.message for tag in e.tags
-        }
-        if not blanked:
-            return
-        calls = [
-            call for entry in entries for call in blocks(entry.message, "tool_use")
-        ]
-        inputs = {call["name"] for call in calls if f"tool_use:{call['id']}" in blanked}
-        cleared = [
-            at
-            for at, call in enumerate(calls)
-            if f"tool_result:{call['id']}" in blanked
-            or f"tool_use:{call['id']}" in blanked
-        ]
-        if not cleared:
-            return
-        keep = {"type": "tool_uses", "value": max(len(calls) - 1 - cleared[-1], 1)}
-        # Without a trigger the server would wait for 100,000 tokens.
-        edit: Json = {"type": "clear_tool_uses_20250919", "trigger": keep, "keep": keep}
-        older = {call["name"] for call in calls[: cleared[-1]]}
-        if spared := older - {calls[at]["name"] for at in cleared}:
-            edit["exclude_tools"] = sorted(spared)
-        if inputs:
-            edit["clear_tool_inputs"] = sorted(inputs)
-        _add_edit(draft, edit)
+    async def prepare(self, draft: Draft) -> None:
+        draft.cleared_tokens = sum(
+            size_of(r["content"]).tokens for r in _rule(draft)[1]
+        )
 
-    def needs(self, entry: Entry) -> bool:
-        return bool(entry.turn and blocks(entry.turn.message, "image", *_CLEARABLE))
+    async def shrink(self, draft: Draft) -> None:
+        """Each clearing rewrites the cache, so all that is due goes in one batch."""
+        for at, entry in enumerate(draft.entries):
+            calls = [n.split()[1] for n in entry.notes if n.startswith("blank ")]
+            if calls:
+                draft.entries[at] = entry.noting(*(f"cleared {call}" for call in calls))
+        await self.prepare(draft)
+
+    def conclude(self, draft: Draft) -> None:
+        if rule := _rule(draft)[0]:
+            draft.body = with_edit(draft.body, rule)
+            draft.add_betas(CONTEXT_EDITING_BETA)
+
+
+def _is_blanked(sent: Json, old: Json, new: Json) -> bool | None:
+    """Whether marks made it a placeholder, or only shorter. None if neither."""
+    if new["type"] != "tool_result" or without(new, "content") != without(
+        old, "content"
+    ):
+        return None
+    origins = {_digest(sent.get("content")), _digest(old.get("content"))}
+    step = last = _made_from.get((new["tool_use_id"], _digest(new.get("content"))))
+    for _ in range(MAX_STEPS):
+        if step is None or last is None:
+            break
+        if step[0] in origins:
+            return last[1]
+        step = _made_from.get((new["tool_use_id"], step[0]))
+    return None
+
+
+def _rule(draft: Draft) -> tuple[Json | None, list[Json]]:
+    """The rule that clears no more than the program has, and the results it clears."""
+    due = {
+        n.split()[1] for e in draft.entries for n in e.notes if n.startswith("cleared ")
+    }
+    if not due or any(edit["type"] == CLEAR_RESULTS for edit in edits_in(draft.body)):
+        return None, []
+    calls, results, dropped = [], {}, set()
+    for entry in draft.entries:
+        calls += blocks(entry.message, "tool_use")
+        for result in blocks(entry.message, "tool_result"):
+            results[result["tool_use_id"]] = result
+            if entry.whereabouts is not Whereabouts.SHOWN:
+                dropped.add(result["tool_use_id"])
+    # The server goes by age and by tool, so one result that stays spares its tool.
+    count = max(
+        (at + 1 for at, call in enumerate(calls) if call["id"] in due), default=0
+    )
+    older = calls[: min(count, len(calls) - 1)]
+    spared = {call["name"] for call in older if call["id"] not in due | dropped}
+    going = [
+        results[c["id"]] for c in older if c["name"] not in spared and c["id"] in due
+    ]
+    if not going:
+        return None, []
+    keep = {"type": "tool_uses", "value": len(calls) - len(older)}
+    # Without a trigger the server would wait for 100,000 tokens.
+    rule: Json = {"type": CLEAR_RESULTS, "trigger": keep, "keep": keep}
+    return rule | ({"exclude_tools": sorted(spared)} if spared else {}), going
 
 
 class ClearThinking(Policy):
     """Thinking that the program pruned is still sent, and cleared on the server."""
 
-    def revise(self, entry: Entry, turn: Turn, draft: Draft) -> Entry | None:
-        same = entry.turn and entry.turn.key == turn.key
-        return entry.but("pruned", turn=turn) if same else None
+    def revised(self, entry: Entry, turn: Turn) -> Entry | None:
+        old = entry.turn
+        is_pruned = old and old.digest == turn.digest and not turn.thinking
+        return entry.noting("pruned") if is_pruned and entry.message else None
 
-    async def apply(self, draft: Draft) -> None:
-        entries = draft.new.entries
-        pruned = [at for at, entry in enumerate(entries) if "pruned" in entry.tags]
-        thinking = draft.setting("thinking") or {"type": "adaptive"}
-        if pruned and thinking["type"] == "adaptive":
-            intact = sum(
-                bool(blocks(e.message, *THINKING)) for e in entries[pruned[-1] + 1 :]
-            )
-            keep = {"type": "thinking_turns", "value": max(intact, 1)}
-            draft.settings["thinking"] = thinking
-            _add_edit(draft, {"type": "clear_thinking_20251015", "keep": keep})
-
-    def needs(self, entry: Entry) -> bool:
-        return bool(blocks(entry.message, *THINKING))
-
-
-def _lost_only_images(old: Json, new: Json) -> bool:
-    others = [block for block in blocks(old) if block["type"] != "image"]
-    is_same = new["role"] == "user" and all(block in blocks(new) for block in others)
-    fewer = len(blocks(new, "image")) < len(blocks(old, "image"))
-    return fewer and is_same and len(blocks(new)) <= len(blocks(old))
-
-
-def _shell(message: Json) -> list[Json]:
-    return [
-        {
-            k: v
-            for k, v in block.items()
-            if k != _CLEARABLE.get(block["type"]) and v is not None
-        }
-        for block in blocks(message)
-        if block["type"] not in THINKING
-    ]
-
-
-def _add_edit(draft: Draft, edit: Json) -> None:
-    draft.settings["context_management"] = with_edit(
-        draft.setting("context_management"), edit
-    )
-    draft.new.betas |= {CONTEXT_EDITING_BETA}
+    def conclude(self, draft: Draft) -> None:
+        pruned = [
+            at for at, entry in enumerate(draft.entries) if "pruned" in entry.notes
+        ]
+        if not pruned or not blocks(draft.entries[pruned[-1]].message, *THINKING):
+            return
+        # The server counts replies without thinking too.
+        later = [entry.message for entry in draft.entries[pruned[-1] + 1 :]]
+        replies = sum(message["role"] == "assistant" for message in later if message)
+        keep = {"type": "thinking_turns", "value": max(replies, 1)}
+        draft.body = with_edit(
+            draft.body, {"type": "clear_thinking_20251015", "keep": keep}
+        )
+        draft.body.setdefault("thinking", {"type": "adaptive"})
+        draft.add_betas(CONTEXT_EDITING_BETA)

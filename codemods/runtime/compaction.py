@@ -1,258 +1,224 @@
-"""Has the server summarise old messages, where the program used to cut them off."""
+"""Puts off a marked size limit, and has the server summarise what it dropped."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, Generic, TypeVar
 
-from .content import Json, blocks, text, tokens_in, without_thinking
-from .sending import without_prefix
+from .content import digest
+from .recent import Recent
 from .summaries import (
+    MAX_SUMMARISED,
     SURE_TRIGGER,
-    TOO_LARGE,
     Style,
-    by_threshold,
-    compaction_beta,
-    is_outgrown,
-    is_piled_up,
-    reply_before,
+    Summary,
+    can_summarise,
+    data_in_view,
+    instructions_for,
+    start_of_tail,
     summarise,
 )
-from .transcript import Draft, Entry, Gap, Policy, changes_in
-from .turns import Turn
-from .updates import restarted, surviving_change
+from .transcript import Draft, Entry, Policy, Whereabouts
+from .turns import Turn, read
 
-MAX_PINNED = 4  # messages; a gap further in is a deletion, not a limit at work
+Messages = TypeVar("Messages")
+_UNREADABLE = (AttributeError, LookupError, TypeError)  # then it is simply not marked
+
+
+@dataclass
+class _Window:
+    """A limit that has just left out messages which the program still holds."""
+
+    behind: list[Any]
+    kept: Any
+    draft: Draft | None = None  # the one that `names` was worked out for
+    names: set[tuple[str, str]] | None = None
+
+
+_window: ContextVar[_Window | None] = ContextVar("window", default=None)
+_discarded: Recent[bool] = Recent()  # by the next reply's signature, and a digest
+_summaries: Recent[Summary] = Recent(64)  # so that a retry does not pay again
+
+
+class size_limit(Generic[Messages]):
+    """Marks one cut as a size limit: `size_limit(history)[-20:]`.
+
+    It does just what the list would, and tells the ledger which messages went.
+    `discards` says that the program keeps them nowhere, so none can be deleted later.
+    `keeps_first` is how many of the oldest messages the program puts back.
+    """
+
+    def __init__(
+        self, messages: Messages, discards: bool = False, keeps_first: int = 0
+    ):
+        self._messages: Any = messages
+        self._discards, self._keeps_first = discards, keeps_first
+
+    def __getitem__(self, span: slice) -> Messages:
+        kept: Messages = self._messages[span]
+        if isinstance(self._messages, (list, tuple)):
+            self._note(self._messages, kept)
+        return kept
+
+    def __delitem__(self, span: int | slice) -> None:
+        self._change("__delitem__", span)
+
+    def pop(self, index: int) -> Any:
+        return self._change("pop", index)
+
+    def popleft(self) -> Any:
+        return self._change("popleft")
+
+    def append(self, message: Any) -> None:
+        """For a deque with a `maxlen`."""
+        self._change("append", message)
+
+    def _change(self, method: str, *arguments: Any) -> Any:
+        before = list(self._messages)
+        result = getattr(self._messages, method)(*arguments)
+        self._note(before, self._messages)
+        return result
+
+    def _note(self, before: Any, kept: Any) -> None:
+        remaining = {id(message) for message in kept}
+        gone = [at for at, message in enumerate(before) if id(message) not in remaining]
+        if not self._discards:
+            earlier = _window.get()
+            # A second cut of the same list, as when a limit repairs its first message.
+            behind = (
+                earlier.behind if earlier and earlier.kept is self._messages else []
+            )
+            _window.set(_Window([*behind, *(before[at] for at in gone)], kept))
+        elif gone := [at for at in gone if at >= self._keeps_first]:
+            with suppress(*_UNREADABLE):
+                _discard(before, gone)
+
+
+def _discard(before: Any, gone: list[int]) -> None:
+    waiting, places = [], set(gone)
+    for at in range(gone[0], len(before)):
+        turn = Turn.of(_as_message(before[at]))
+        waiting += [turn.digest] if at in places else []
+        if turn.thinking:
+            for each in waiting:
+                _discarded.put((turn.thinking, each), True)
+            if at >= gone[-1]:
+                return
+            waiting = []
+
+
+def _as_message(row: Any) -> Any:
+    return {"role": row["role"], "content": row["content"]}
+
+
+def _held(draft: Draft) -> set[tuple[str, str]] | None:
+    """What the program holds behind its limit. None if this request has no mark."""
+    window = _window.get()
+    if window and window.draft is not draft and draft.previous:
+        window.draft, window.names = draft, None
+        known = [entry.turn for entry in draft.previous.entries if entry.turn]
+        signatures = {turn.thinking for turn in draft.turns if turn.thinking}
+        with suppress(*_UNREADABLE):
+            kept = (Turn.of(_as_message(row)) for row in reversed(window.kept))
+            if any(turn.thinking in signatures for turn in kept):
+                behind = read(map(_as_message, window.behind), known)
+                window.names = {(turn.digest, turn.thinking) for turn in behind}
+    return window.names if window else None
 
 
 @dataclass(frozen=True)
 class Compaction(Policy):
-    """What the program's limit dropped is sent until the server has summarised it.
+    """Honours `size_limit`: what it drops is sent until a summary is worth a request.
 
-    With `cuts=False` there is no limit, and only what piles up calls for a summary.
-    `keeps_first` says that the limit spares the first few messages. Any other gap
-    among them is a deletion, and wins.
+    `cuts=False` honours no mark. `keeps_first` says that the first messages must stay
+    word for word, so the limit is applied in large steps, without a summary.
     """
 
     style: Style = "auto"
     instructions: str | None = None
     cuts: bool = True
     keeps_first: bool = False
-    last_resort = True
+    asks_api = True
 
-    def revise(self, entry: Entry, turn: Turn, draft: Draft) -> Entry | None:
-        if (
-            "summary" in entry.tags
-        ):  # from `server_summary`, now in the program's own wrapping
-            summary = blocks(entry.message)[0]["content"].strip()
-            return entry.but(turn=turn) if summary in text(turn.message) else None
-        return None
+    def missing(self, entry: Entry, anchor: str, draft: Draft) -> Entry | None:
+        turn = entry.turn
+        if not self.cuts or turn is None:
+            return None
+        if _discarded.get((anchor, turn.digest)):
+            return replace(entry, whereabouts=Whereabouts.DROPPED)
+        held = _held(draft)
+        is_held = held is not None and (turn.digest, turn.thinking) in held
+        if entry.whereabouts is Whereabouts.HELD:
+            # With no new mark, the request only adds to a window that was cut earlier.
+            return entry if is_held or held is None else None
+        return replace(entry, whereabouts=Whereabouts.HELD) if is_held else None
 
-    def bridge(self, gap: Gap, draft: Draft) -> None:
-        if self.keeps_first and _is_last_round(gap, draft):
-            gap.keep(gap.lost(), "spliced")
+    async def shrink(self, draft: Draft) -> None:
+        sent = [entry for entry in draft.entries if entry.message]
+        messages = [entry.message for entry in sent if entry.message]
+        dropped = len(list(takewhile(lambda entry: not _is_shown(entry), sent)))
+        tail = start_of_tail([message["role"] for message in messages], dropped)
+        if self.keeps_first or not any(entry.turn for entry in sent[:tail]):
             return
-        head = [
-            e
-            for e in gap.before
-            if e.turn and not e.tags & {"missing", "hidden", "summary"}
-        ]
-        if (
-            not self.cuts
-            or len(head) > MAX_PINNED * self.keeps_first
-            or not _is_cut(gap)
+        load = draft.load()
+        if self.style == "threshold":
+            tail = len(sent)
+            draft.may_overrun = load.sent.tokens < SURE_TRIGGER
+            if draft.may_overrun or not load.fits(draft.channel.platform):
+                return
+        elif draft.load(sent[tail:]).is_outgrown:
+            return  # a summary would not be enough
+
+        covered, messages = sent[:tail], messages[:tail]
+        additions = [entry.addition for entry in covered if entry.addition]
+        data = data_in_view(messages, additions)
+        is_small = sum(entry.size.tokens for entry in covered) < MAX_SUMMARISED
+        if not is_small or not can_summarise(
+            draft.body, draft.prompt, data, self.style
         ):
             return
-        if head and any(
-            "cut" in e.tags for e in gap.before[: gap.before.index(head[-1])]
-        ):
-            return  # a limit cuts in one place
-        gap.before[:] = [
-            entry.but("pinned") if entry in head else entry for entry in gap.before
-        ]
-        gap.keep(gap.lost(), "cut")
-        # A notice or the program's own summary stands for messages that are still sent.
-        gap.entries += [Entry(turn, None, frozenset({"hidden"})) for turn in gap.added]
-        gap.added = []
-
-    async def apply(self, draft: Draft) -> None:
-        if draft.api and draft.newest_user_turn() is not None:
-            await self._compact_if_due(draft)
-        entries = draft.new.entries
-        pinned = [
-            entry.turn.message
-            for entry in entries
-            if "pinned" in entry.tags and entry.turn and not entry.message
-            if "missing" not in entry.tags
-        ]
-        if pinned and not any(
-            "repeats" in entry.tags and entry.message for entry in entries
-        ):
-            draft.add_to_user_turn(_quoted(pinned), "repeats", ahead=True)
-
-    def needs(self, entry: Entry) -> bool:
-        return self.cuts and entry.message is not None
-
-    async def _compact_if_due(self, draft: Draft) -> None:
-        entries = draft.new.entries
-        start = max(
-            [at + 1 for at, e in enumerate(entries) if "cut" in e.tags and e.message]
-            or [0]
+        key = digest([messages, draft.opening.fields, self.style, draft.body["model"]])
+        summary = _summaries.get(key) if any(e.has_thinking for e in covered) else None
+        summary = summary or await summarise(
+            draft.channel.ask,
+            draft.body,
+            draft.prompt,
+            draft.opening,
+            messages,
+            additions,
+            self.style,
+            instructions_for(self.instructions, load.own.tokens),
         )
-        newest = reply_before(messages_in(entries))
-        mid_turn = bool(blocks(entries[newest].message, "tool_use"))
-        updates = sum([e.size for e in entries if e.change and not e.tags]) // 4
-        piled_up = is_piled_up(updates + _spliced(entries) // 2, draft.body, mid_turn)
-        too_large = sum([entry.size for entry in entries]) > TOO_LARGE
-        if not (start or piled_up or too_large):
-            return
-
-        tail = reply_before(messages_in(entries[: start + 1]))
-        cut, window = (
-            [e for e in entries[:tail] if "cut" in e.tags and e.message],
-            entries[start:],
-        )
-        size = _tokens(window)
-        outgrown = is_outgrown(len(cut), _tokens(cut), len(draft.new.view), size)
-        outgrown = outgrown or bool(cut and (too_large or _is_shortened_retry(draft)))
-        restart = piled_up or (
-            too_large and not cut and any("blanked" in e.tags for e in entries)
-        )
-        threshold = self.uses_threshold(draft, size)
-        if not (outgrown or restart) or not newest:
-            return
-        if threshold and _tokens(entries) < SURE_TRIGGER and not too_large:
-            return
-
-        if restart:
-            tail = newest if mid_turn else newest + 1
-        reply = await self.summarise(
-            draft, entries if threshold else entries[:tail], threshold
-        )
-        if reply is None:
-            draft.start_over(
-                "the server wrote no summary, so the program's own cut applies"
-            )
-            return
-        block = reply["content"][0]
-        draft.new.entries = summarised(entries[:tail], block)
-        if (
-            restart or threshold
-        ):  # no thinking outlives these, so the prefix can start again
-            draft.new.entries += [_bare(e) for e in entries[tail:] if e.turn]
-            draft.new.prefix = restarted(draft.new.prefix, draft.body, block)
-            if not block.get("tool_changes"):
-                draft.new.entries = [
-                    e.but(change=None) if e.change else e for e in draft.new.entries
-                ]
-        else:
-            draft.new.entries += entries[tail:]
-
-    def uses_threshold(self, draft: Draft, window_tokens: int) -> bool:
-        first = next(entry.message for entry in draft.new.entries if entry.message)
-        window_tokens = window_tokens if self.cuts else 0
-        return by_threshold(
-            self.style, draft.platform, draft.body, first, window_tokens
-        )
-
-    async def summarise(
-        self, draft: Draft, entries: list[Entry], threshold: bool
-    ) -> Json | None:
-        assert draft.api
-        if draft.new.lenient:
-            draft.bind("drop_block")
-        body = without_prefix(draft.body) | draft.settings | draft.prefix_to_send()
-        body["messages"] = [entry.sent for entry in entries if entry.message]
-        reply = await summarise(
-            draft.api, body, draft.new.betas, threshold, self.instructions
-        )
-        if reply:
-            draft.new.betas |= {compaction_beta(threshold)}
-        return reply
+        if summary:
+            _summaries.put(key, summary)
+            _put_in(draft, summary, covered[-1])
+        else:  # one failure is no reason to give up the thinking
+            draft.is_overdue = True
+            draft.may_overrun = not (draft.previous and draft.previous.is_overdue)
 
 
-def _is_last_round(gap: Gap, draft: Draft) -> bool:
-    """Whether a tool loop on top of a longer history dropped its previous round."""
-    is_latest = gap.entries[-1:] == draft.previous.entries[-1:] and not gap.added
-    is_round = all(blocks(e.message, "tool_use", "tool_result") for e in gap.lost())
-    return is_latest and is_round and len(gap.before) > 1
+def _is_shown(entry: Entry) -> bool:
+    return entry.turn is not None and entry.whereabouts is Whereabouts.SHOWN
 
 
-def _is_shortened_retry(draft: Draft) -> bool:
-    """Whether the program cut because a request failed, perhaps for being too long."""
-    old, new = draft.previous.view, draft.new.view
-    return not draft.answered and len(new) < len(old) and new[-1].key == old[-1].key
-
-
-def _is_cut(gap: Gap) -> bool:
-    """Whether messages were dropped here, rather than rewritten."""
-    lost = gap.lost()
-    if not gap.added:
-        return True
-    replaced = [entry for entry in gap.entries if "hidden" in entry.tags]
-    if not lost:
-        return (
-            bool(replaced) or "summary" in gap.before[-1].tags
-            if gap.before
-            else bool(replaced)
-        )
-    old, new = (
-        text(lost[-1].turn.message if lost[-1].turn else None),
-        text(gap.added[-1].message),
+def _put_in(draft: Draft, summary: Summary, last_covered: Entry) -> None:
+    end = draft.entries.index(last_covered) + 1
+    covered = draft.entries[:end]
+    tail: Iterable[Entry] = (
+        Entry(addition=summary.followed_by(entry.addition)) if entry.addition else entry
+        for entry in draft.entries[end:]
     )
-    reworded = old not in new and 2 * len(set(old.split()) & set(new.split())) > len(
-        new.split()
-    )
-    return "summary" in gap.following.tags or (
-        len(lost + replaced) > len(gap.added) and not reworded
-    )
-
-
-def summarised(entries: list[Entry], block: Json) -> list[Entry]:
-    """The summary, after a trace of what it covers, as the program may have that."""
+    if summary.is_threshold:
+        tail = [Entry(e.turn, is_bare=True) for e in covered if _is_shown(e)]
+        draft.opening = summary.opening
     traces = [
-        Entry(entry.turn, None, _trace_tags(entry))
-        for entry in entries
-        if entry.turn and not {"summarised", "missing"} <= entry.tags
+        Entry(entry.turn, whereabouts=Whereabouts.HELD, is_summarised=True)
+        for entry in covered
+        if entry.whereabouts is Whereabouts.HELD
     ]
-    message = {"role": "assistant", "content": [block]}
-    change = surviving_change(changes_in(entries), block)
-    return [*traces, Entry(None, message, frozenset({"summary", "reply"}), change)]
-
-
-def _trace_tags(entry: Entry) -> frozenset[str]:
-    tags = entry.tags | {"hidden"} if "summary" in entry.tags else entry.tags
-    return tags - {"summary", "reply"} | {"summarised"}
-
-
-def _bare(entry: Entry) -> Entry:
-    message = entry.message and without_thinking(entry.message)
-    return entry.but(message=message if blocks(message) else None)
-
-
-def _quoted(pinned: list[Json]) -> list[Json]:
-    content = []
-    for message in pinned:
-        label = (
-            f"(For reference, early in this conversation the {message['role']} said:)"
-        )
-        content += [{"type": "text", "text": label}]
-        content += blocks(message, "text", "image", "document")
-    return [
-        *content,
-        {"type": "text", "text": "(That was only repeated, and is not new.)"},
-    ]
-
-
-def messages_in(entries: list[Entry]) -> list[Json | None]:
-    return [entry.message for entry in entries]
-
-
-def _spliced(entries: list[Entry]) -> int:
-    """The tokens that are still sent, though the program added them for one request."""
-    kept = [e for e in entries if e.tags & {"unspliced", "spliced"} and e.message]
-    own = [e.turn.message for e in kept if e.turn and "missing" not in e.tags]
-    return _tokens(kept) - tokens_in(own)
-
-
-def _tokens(entries: list[Entry]) -> int:
-    return sum([entry.tokens for entry in entries])
+    draft.entries = [*traces, Entry(addition=summary.addition), *tail]
+    draft.add_betas(*summary.opening.betas)

@@ -1,225 +1,110 @@
-"""Keeps sending what the program spliced into a user turn for a single request."""
+"""Keeps sending what the program marked as added to a user turn for one request."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
-from itertools import takewhile
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
 
 from .content import Json, blocks, text
-from .transcript import Draft, Entry, Gap, Policy
+from .recent import Recent
+from .transcript import Draft, Entry, Policy, Whereabouts
 from .turns import Turn
+from .updates import CLEAR_AT_BETA, Addition, turn_scoped
 
-_REDACTED = re.compile(
-    r"(?i:redact|censor|scrub|[\[<(](?:removed|deleted|hidden)|x{4})"
-    r"|\*{3}|█|[\[<][A-Z_ ]{3,}[\]>]"
-)
+T = TypeVar("T")
+_marked: Recent[bool] = Recent()
+
+
+def sent_once(content: T) -> T:
+    """Marks a user turn's content as holding more than the history will keep of it."""
+    with suppress(AttributeError, LookupError, TypeError):
+        if isinstance(content, (str, list)):
+            _marked.put(Turn.of({"role": "user", "content": content}).digest, True)
+    return content
 
 
 class KeepContext(Policy):
-    """A user turn is replayed as it was first sent, and a later form of it is appended.
+    """Honours `sent_once`: a turn is sent as it first was, until the size doubles.
 
-    `reminders` are the operator's fixed texts. They become turn-scoped system messages.
+    `reminders` are the operator's fixed texts. A message or block that is exactly one
+    of them, beside the user's own, becomes a turn-scoped system message.
     """
 
     def __init__(self, reminders: Iterable[str] = ()) -> None:
-        self.reminders = [
-            reminder.strip() for reminder in reminders if reminder.strip()
-        ]
+        self._reminders = {reminder.strip() for reminder in reminders} - {""}
 
-    def revise(self, entry: Entry, turn: Turn, draft: Draft) -> Entry | None:
-        if not entry.turn or not entry.turn.role == turn.role == "user":
-            return None
-        old, new = self._plain(entry.turn.message), self._plain(turn.message)
-        if not blocks(new) or _redacts(old, new):
-            return None
-        if _holds(old, new) and _holds(new, old):
-            return entry.but("reminded" if new != turn.message else "same", turn=turn)
-        # A splice goes as soon as its turn is over. What goes later was taken back.
-        current = entry.turn in _current_turns(draft) and "unspliced" not in entry.tags
-        if _holds(old, new):
-            fresh = current or (
-                "rewritten" in entry.tags and _holds(new, entry.message or {})
-            )
-            return entry.but("unspliced", turn=turn) if fresh else None
-        if blocks(old, "tool_result") != blocks(new, "tool_result"):
-            return None
-        first = turn is draft.new.view[0] and entry.turn is _first_turn(draft)
-        if _holds(new, old) or ((current or first) and _reworded(text(old), text(new))):
-            return entry.but(turn=turn, tags=entry.tags - {"unspliced"} | {"rewritten"})
+    def read(self, messages: list[Json]) -> list[Json]:
+        return self._without_reminders(messages)[0] if self._reminders else messages
+
+    def missing(self, entry: Entry, anchor: str, draft: Draft) -> Entry | None:
+        if "extra" in entry.notes:
+            return replace(entry, whereabouts=Whereabouts.DROPPED)
         return None
 
-    def bridge(self, gap: Gap, draft: Draft) -> None:
-        """Keep an extra user message that stood beside one of the program's own."""
-        beside = [*gap.before[-1:], gap.following]
-        if not any(entry.turn and entry.turn.role == "user" for entry in beside):
-            return
-        lost = gap.lost()
-        extra = list(takewhile(lambda entry: _is_text(entry.turn), lost))
-        # An assistant turn that the program made up only acknowledges the text.
-        texts = [turn for turn in gap.added if turn.role == "user" or turn.genuine]
-        if not all(_is_text(t) and not _redacts({}, t.message) for t in texts):
-            return
-        at_head = not gap.before and extra == lost
-        if at_head or not gap.added:
-            current = _current_turns(draft)
-            gap.keep([e for e in extra if at_head or e.turn in current], "spliced")
-        if at_head:
-            for turn in gap.added:
-                tags = {"hidden", "rewritten"} if turn in texts else {"hidden"}
-                gap.entries.append(Entry(turn, None, frozenset(tags)))
-            gap.added = []
-
-    async def apply(self, draft: Draft) -> None:
-        if draft.newest_user_turn() is None:
-            return
-        entries = draft.new.entries
-        for entry in [e for e in entries if "rewritten" in e.tags]:
-            if entry.turn and not entry.tags & {"unspliced", "missing"}:
-                self._restate(draft, entry, entry.turn)
-        if self.reminders:
-            self._remind(draft)
-
-    def needs(self, entry: Entry) -> bool:
-        return bool(entry.turn and entry.turn.role == "user")
-
-    def _restate(self, draft: Draft, entry: Entry, turn: Turn) -> None:
-        entries = draft.new.entries
-        subject = (
-            f"restates:{sum(bool(e.message) for e in entries[: entries.index(entry)])}:"
+    def revised(self, entry: Entry, turn: Turn) -> Entry | None:
+        if not entry.turn or "enriched" not in entry.notes:
+            return None
+        if not _holds(entry.turn.message, turn.message):
+            return None  # it has something new, such as a mask, which must be sent
+        first = entry.instead or entry.turn.message
+        # The note goes, since a second change is no longer the marked one.
+        return replace(
+            entry, turn=turn, instead=first, notes=entry.notes - {"enriched"}
         )
-        said = [
-            tag
-            for e in entries
-            if e.message
-            for tag in e.tags
-            if tag.startswith(subject)
-        ]
-        if said[-1:] != [subject + turn.key]:
-            label = {
-                "type": "text",
-                "text": "(An earlier message of mine now reads as follows.)",
-            }
-            content = blocks(self._plain(turn.message), "text", "image", "document")
-            known = [
-                block for block in blocks(entry.message) if block["type"] != "text"
-            ]
-            content = [block for block in content if block not in known]
-            draft.add_to_user_turn([label, *content], subject + turn.key)
 
-    def _remind(self, draft: Draft) -> None:
-        entries = draft.new.entries
-        start = len(entries)
-        while start and not (
-            (turn := entries[start - 1].turn) and turn.role == "assistant"
-        ):
-            start -= 1
-        newest = {
-            at: e for at, e in enumerate(entries[start:], start) if e.turn and e.message
-        }
-        plain = {at: self._plain(entry.message or {}) for at, entry in newest.items()}
-        if not any(m["role"] == "user" and blocks(m) for m in plain.values()):
-            return  # a system message needs a user turn to follow
-        for at, message in plain.items():
-            if message != newest[at].message:
-                emptied = () if blocks(message) else ("hidden",)
-                entries[at] = newest[at].but(
-                    "reminded", *emptied, message=None if emptied else message
-                )
-        due: list[str] = []
-        for entry in entries:
-            if "reminded" in entry.tags and entry.turn and "missing" not in entry.tags:
-                self._plain(entry.turn.message, due)
-        if due:
-            content = "\n\n".join(dict.fromkeys(due))
-            message = {
-                "role": "system",
-                "content": content,
-                "clear_at": "next_user_message",
-            }
-            entries.append(Entry(None, message))
-            draft.new.betas |= {"mid-conversation-system-clear-at-2026-08-21"}
+    async def prepare(self, draft: Draft) -> None:
+        entries = draft.entries
+        for at in reversed(range(len(entries))):
+            turn = entries[at].turn
+            if entries[at].has_thinking:
+                break  # what precedes it has been sent before
+            if turn and not entries[at].instead and _marked.get(turn.digest):
+                # A whole message may go only if the user's own stands beside it.
+                beside = entries[max(at - 1, 0) : at] + entries[at + 1 : at + 2]
+                is_extra = any(_is_users_own(entry) for entry in beside)
+                entries[at] = entries[at].noting("extra" if is_extra else "enriched")
 
-    def _plain(self, message: Json, found: list[str] | None = None) -> Json:
-        """A user message or tool result without its reminders, which go to `found`."""
-        if message.get("role", "user") != "user":
-            return message
-        found = [] if found is None else found
-        count, content = len(found), []
-        for block in blocks(message):
-            if block["type"] == "tool_result":
-                block = self._plain(block, found)
-            for reminder in self.reminders if block["type"] == "text" else ():
-                words = block["text"].strip()
-                if words.startswith(reminder) or words.endswith(reminder):
-                    found.append(reminder)
-                    rest = words.removeprefix(reminder).removesuffix(reminder)
-                    block = {**block, "text": rest.strip()}
-            content += [] if block.get("text") == "" else [block]
-        if len(found) == count:
-            return message
-        as_text = isinstance(message["content"], str)
-        return {
-            **message,
-            "content": text({"content": content}) if as_text else content,
-        }
+    def conclude(self, draft: Draft) -> None:
+        if not self._reminders:
+            return
+        if found := self._without_reminders(draft.body["messages"])[1]:
+            reminder = turn_scoped("\n\n".join(dict.fromkeys(found)))
+            draft.entries.append(Entry(addition=Addition(reminder)))
+            draft.add_betas(CLEAR_AT_BETA)
+
+    def _without_reminders(self, messages: list[Json]) -> tuple[list[Json], list[str]]:
+        if messages[-1]["role"] != "user":
+            return messages, []  # a system message needs a user turn to follow
+        kept: list[Json] = []
+        found = []
+        for message in messages:
+            content = blocks(message)
+            last = text({"content": content[-1:]}).strip()
+            has_company = len(content) > 1 or bool(kept and kept[-1]["role"] == "user")
+            if message["role"] == "user" and last in self._reminders and has_company:
+                found.append(last)
+                kept += [{**message, "content": content[:-1]}] if content[1:] else []
+            else:
+                kept.append(message)
+        return kept, found
 
 
-def _first_turn(draft: Draft) -> Turn | None:
-    return next(
-        (e.turn for e in draft.previous.entries if e.turn and "missing" not in e.tags),
-        None,
-    )
-
-
-def _current_turns(draft: Draft) -> list[Turn]:
-    """What the previous request sent since the model last finished a turn."""
-    turns = []
-    for entry in reversed(draft.previous.entries):
-        if turn := entry.turn:
-            if turn.role == "assistant" and turn.id in (
-                turn.key,
-                turn.thinking,
-            ):  # no tool call
-                break
-            turns.append(turn)
-    return turns
-
-
-def _is_text(turn: Turn | None) -> bool:
-    return (
-        turn is not None
-        and turn.role == "user"
-        and not blocks(turn.message, "tool_result")
+def _is_users_own(entry: Entry) -> bool:
+    turn = entry.turn
+    return bool(
+        turn and turn.message.get("role") == "user" and not _marked.get(turn.digest)
     )
 
 
 def _holds(whole: Json, part: Json) -> bool:
-    """Whether every block of `part` is in `whole`, perhaps with more text around it."""
-    results = {block["tool_use_id"]: block for block in blocks(whole, "tool_result")}
-
-    def held(block: Json) -> Any:
-        if block["type"] == "text":
-            return re.search(
-                rf"(?<!\w){re.escape(block['text'].strip())}(?!\w)", text(whole)
-            )
-        if block["type"] == "tool_result" and blocks(block):
-            return _holds(results.get(block["tool_use_id"], {}), block)
-        return block in blocks(whole)
-
-    return len(results) == len(blocks(part, "tool_result")) and all(
-        map(held, blocks(part))
-    )
-
-
-def _redacts(old: Json, new: Json) -> bool:
-    return len(_REDACTED.findall(text(new))) > len(_REDACTED.findall(text(old)))
-
-
-def _reworded(old: str, new: str) -> bool:
-    """Whether two texts look like one template filled in twice, not a deletion."""
-    before, after = set(re.findall(r"\w+", old)), set(re.findall(r"\w+", new))
-    return bool(after - before) and 3 * len(before & after) >= min(
-        len(before), len(after)
+    """Whether the model, given `whole`, misses nothing of `part`."""
+    if whole.get("role") != part["role"]:
+        return False
+    return all(
+        block["text"].strip() in text(whole)
+        if block["type"] == "text"
+        else block in blocks(whole)
+        for block in blocks(part)
     )

@@ -8,8 +8,6 @@ import socket
 import time
 from typing import Any
 
-from anthropic import DefaultHttpxClient
-
 MAX_BYTES = 20_000_000
 MAX_SECONDS = 30.0
 MAX_REDIRECTS = 5
@@ -17,6 +15,8 @@ MAX_REDIRECTS = 5
 
 def download(url: str) -> bytes:
     """The bytes at a public http(s) URL. Raises ValueError past a limit."""
+    from anthropic import DefaultHttpxClient  # the program may also run without the SDK
+
     deadline = time.monotonic() + MAX_SECONDS
     for _ in range(MAX_REDIRECTS + 1):
         # The SDK's own class, since its releases depend on different HTTP packages.

@@ -2,56 +2,36 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable
-from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import Any, Literal
 
-from .content import (
-    THINKING,
-    Json,
-    awaits_server_tool,
-    blocks,
-    tokens_in,
-    wire,
-)
+from .arguments import Request, betas_of, body_of, with_body
+from .content import THINKING, Json, blocks, wire
+from .prompts import Prompt, prompt_text
 from .sending import (
-    Api,
-    Request,
-    body_of,
-    bound,
-    finish,
-    headers_of,
-    log,
-    with_betas,
-    with_changes,
-    with_edit,
-    without_prefix,
-)
-from .summaries import (
-    SURE_TRIGGER,
-    TOO_LARGE,
-    Style,
-    by_threshold,
-    compaction_beta,
-    is_outgrown,
-    is_piled_up,
-    reply_before,
-    summarise,
-)
-from .support import (
     BINDING_BETA,
     CONTEXT_EDITING_BETA,
-    platform_of,
-    runs_check,
+    failing_on_mismatch,
+    finish,
+    log,
+    with_edit,
 )
-from .updates import prefix_of, prefix_to_send, restarted, surviving_change, update_due
+from .sizes import Load, Size, size_of, total
+from .summaries import (
+    SURE_TRIGGER,
+    Style,
+    can_summarise,
+    data_in_view,
+    instructions_for,
+    start_of_tail,
+    summarise,
+)
+from .support import note_reply, platform_of, runs_check
+from .updates import Addition, Opening, open_with, opened, reopened, update_due
 
-
-class _Summary(NamedTuple):
-    messages: list[Json]  # to ask with
-    tail: int  # where the messages that stay begin
-    threshold: bool
-    restart: bool  # it is due for what has piled up, not for the window
+_SCOPES = ("extra_headers", "extra_query", "timeout", "workspace_id", "user_profile_id")
 
 
 class Prefix:
@@ -59,6 +39,10 @@ class Prefix:
 
     Add `updates` to the list together with the reply, so a failed request leaves no
     trace. On a model without the prefix check, nothing is changed.
+
+    The prompt counts as data, which leaves the model's view when it is withdrawn.
+    `fixed_paragraphs` says how many at its start are constant. With `own_wording`, it
+    holds no data, and its earlier wording may stay in view, revoked.
     """
 
     def __init__(
@@ -66,186 +50,277 @@ class Prefix:
         compaction: Style = "auto",
         platform: str = "",
         on_mismatch: Literal["error"] | None = None,
+        *,
+        own_wording: bool = False,
+        fixed_paragraphs: int | None = None,
+        instructions: str | None = None,
     ) -> None:
         self.updates: list[Any] = []  # what the latest request sent after the list
         self.is_checked = False  # whether its model runs the check
-        self._style, self._platform = compaction, platform
-        self._on_mismatch = on_mismatch
-        self._first: Json = {}
-        self._changes: list[tuple[Json | None, Json]] = []  # each with its message
-        self._betas: frozenset[str] = frozenset()
-        self._window: int | None = None
-        self._fallback: Literal["due", "made"] | None = None  # the program's own cut
+        self._style, self._platform, self._on_mismatch = (
+            compaction,
+            platform,
+            on_mismatch,
+        )
+        self._prompt = Prompt("", own_wording, fixed_paragraphs)
+        self._instructions = instructions
+        self._model: object = None
+        self._opening: Opening | None = None
+        self._additions: list[Addition] = []
+        self._sizes: list[tuple[object, Size]] = []
+        self._first_kept: object = None  # the oldest message that the limit would leave
+        self._is_due = False  # whatever the size: the program would have summarised now
+        self._failures = 0  # requests in a row that got no summary
 
     def prepare(self, client: Any, /, **request: Any) -> Request:
         """The arguments to send in place of `request`. It also takes context `edits`.
 
         When a summary is due, it replaces the oldest messages in the list.
         """
-        prepared: Request = finish(self._prepare(Api(client, threads=False), **request))
+        prepared: Request = finish(self._prepare(client, **request))
         return prepared
 
     async def prepare_async(self, client: Any, /, **request: Any) -> Request:
         """`prepare`, for an async client."""
-        prepared: Request = await self._prepare(Api(client, threads=True), **request)
+        prepared: Request = await self._prepare(client, **request)
         return prepared
 
-    def compacts(self, history: list[Any], keep: int) -> bool:
+    def updates_before(self, reply: Any) -> list[Any]:
+        """`updates`, where the model may be an alias: the reply says which it is."""
+        note_reply(self._model, getattr(reply, "model", None))
+        self.is_checked = bool(runs_check(self._model))
+        return self.updates
+
+    def compacts(self, history: list[Any], keep: int, *, now: bool = False) -> bool:
         """Whether a summary will stand for all but the last `keep` messages.
 
+        It is written once they double the context, or for the next request with `now`.
         If not, the list is left ready for the program's own cut.
         """
-        self._window = keep
-        if self._fallback == "due":
-            self._start_over(history, "the server wrote no summary")
-            self._fallback = "made"
-        return self.is_checked and not self._fallback
+        if not self.is_checked or keep < 1 or not self._is_bound(history):
+            self._first_kept = None
+            return False
+        own = self._own(history)
+        if len(own) <= keep:
+            return True  # only updates made the list look too long
+        if self._failures > 1:
+            self._start_over(history, "the program's own limit is applied, in one step")
+            return False
+        self._first_kept, self._is_due = own[-keep], now
+        return True
 
     async def _prepare(
-        self, api: Api, /, edits: Iterable[Json] = (), **request: Any
+        self, client: Any, /, edits: Iterable[Json] = (), **arguments: Any
     ) -> Any:
-        body, history = body_of(request), request["messages"]
-        self.updates, self.is_checked = [], runs_check(body.get("model"))
+        body, history = body_of(arguments), arguments["messages"]
+        self._model = body.get("model")
+        self.updates, self.is_checked = [], bool(runs_check(self._model))
+        self._prompt = self._prompt._replace(text=prompt_text(body.get("system")))
+        self._follow(history)
         if not self.is_checked:
-            return request
-        api.headers = headers_of(api.client, body)
-        platform = self._platform or platform_of(api.client)
-        self._fallback = None
-        self._follow(history, body)
-        if _takes_update(history):
-            if due := self._summary_due(history, body, platform):
-                await self._compact(api, history, body, due)
-            self._announce(history, body, platform)
+            if self._additions:
+                self._start_over(history, "this model does not run the check")
+            # An alias may yet turn out to run it, with its thinking bound to this.
+            self._opening = open_with(body, Prompt(*self._prompt[:2]), None)
+            return arguments
 
-        changed: Json = self._prefix(body) | {"messages": [*history, *self.updates]}
-        for edit in edits:
-            management = (body | changed).get("context_management")
-            changed["context_management"] = with_edit(management, edit)
-            self._betas |= {CONTEXT_EDITING_BETA}
-        if self._on_mismatch and (
-            thinking := bound(body.get("thinking"), self._on_mismatch)
+        platform, rules = self._platform or platform_of(client), list(edits)
+        if self._opening and self._is_bound(history):
+            await self._bound(client, arguments, history, platform, rules)
+        opening = self._announce(history, body, platform)
+        if any(
+            tool.get("type", "custom") != "custom" for tool in body.get("tools") or ()
         ):
-            changed["thinking"] = thinking
-            self._betas |= {BINDING_BETA}
-        request = with_changes(request, changed)
-        if self._betas:
-            request["extra_headers"] = with_betas(api.headers, sorted(self._betas))
-        return request
+            # A dated tool stays in `tools` after the program drops it and its beta.
+            opening = replace(
+                opening, betas=opening.betas | betas_of(arguments, client)
+            )
+        self._opening, betas = opening, opening.betas
 
-    def _follow(self, history: list[Any], body: Json) -> None:
-        """Drop the changes that the list lacks, and start anew if nothing is bound."""
-        updates = {id(m) for m, _ in self._changes if m and m["role"] == "system"}
-        history[:] = [  # an update goes when its reply does
-            message
-            for message, following in pairwise([*history, {"role": ""}])
-            if id(message) not in updates or following["role"] == "assistant"
-        ]
-        present = {id(message) for message in [*history, None]}
-        self._changes = [pair for pair in self._changes if id(pair[0]) in present]
-        has_ours = any(message for message, _ in self._changes)
-        if not has_ours and not any(blocks(wire(m), *THINKING) for m in history):
-            self._first, self._changes, self._betas = prefix_of(body), [], frozenset()
+        sent = opened(body, opening) | {"messages": [*history, *self.updates]}
+        for rule in rules:
+            sent, betas = with_edit(sent, rule), betas | {CONTEXT_EDITING_BETA}
+        if self._on_mismatch:
+            sent, betas = failing_on_mismatch(sent), betas | {BINDING_BETA}
+        return with_body(arguments, sent, betas, client)
 
-    def _prefix(self, body: Json) -> Json:
-        return prefix_to_send(self._first, [c for _, c in self._changes], body)
+    def _follow(self, history: list[Any]) -> None:
+        """An update goes when its reply does. What the list lacks is forgotten."""
+        if not self._additions:
+            return
+        updates = {id(a.message) for a in self._additions if not a.is_summary}
+        kept, is_answered = [], False
+        for message in reversed(history):
+            if id(message) not in updates:
+                is_answered = message["role"] == "assistant"
+            if is_answered or id(message) not in updates:
+                kept.append(message)
+        history[:] = reversed(kept)
+        present = set(map(id, history))
+        self._additions = [a for a in self._additions if id(a.message) in present]
 
-    def _announce(self, history: list[Any], body: Json, platform: str) -> None:
-        update = update_due(self._first, [c for _, c in self._changes], body, platform)
+    def _announce(self, history: list[Any], body: Json, platform: str) -> Opening:
+        update, earlier = None, self._opening
+        if earlier and self._is_bound(history):
+            recent = map(wire, reversed(history))
+            update = update_due(
+                earlier, self._additions, body, self._prompt, platform, recent
+            )
+            if update is None:
+                self._start_over(history, "this change cannot be appended")
         if update is None:
-            why = f"this change of tools cannot be appended on {platform}"
-            self._start_over(history, why)
-            self._follow(history, body)
-        elif update.change:
-            self._changes.append((update.message, update.change))
-            self._betas |= update.betas
-            self.updates = [update.message] if update.message else []
+            history[:] = self._own(history)
+            self._additions = []
+            is_new = all(message["role"] != "assistant" for message in history)
+            recent = map(wire, reversed(history))
+            earlier = None if is_new else earlier
+            update = reopened(earlier, body, self._prompt, platform, recent)
+        self._additions += update.additions
+        self.updates = [addition.message for addition in update.additions]
+        return update.opening
 
-    def _summary_due(
-        self, history: list[Any], body: Json, platform: str
-    ) -> _Summary | None:
-        ours = {id(message) for message, _ in self._changes}
-        own = [at for at, message in enumerate(history) if id(message) not in ours]
-        window = min(self._window or len(own), len(own))
-        updates = tokens_in(
-            [m for m, _ in self._changes if m and m["role"] == "system"]
-        )
-        clears = CONTEXT_EDITING_BETA in self._betas  # then the list only grows
-        if window == len(own) and not clears and not is_piled_up(updates, body, False):
-            return None
+    async def _bound(
+        self,
+        client: Any,
+        arguments: Json,
+        history: list[Any],
+        platform: str,
+        rules: list[Json],
+    ) -> None:
+        """Keeps what is sent beyond the program's own within limits."""
+        if self._first_kept is None and not (self._additions or rules):
+            return
+        places = [
+            at for at, message in enumerate(history) if message is self._first_kept
+        ]
+        load = self._load(history, places[0] if places else 0)
+        if places and (self._is_due or load.is_outgrown or not load.fits(platform)):
+            await self._compact(client, arguments, history, places[0], load)
+            if not load.fits(platform):
+                self._failures *= 2  # there is no room to wait for another try
+        elif rules and not load._replace(own=Size()).fits(platform):
+            # The server clears results only after they have been uploaded.
+            self._start_over(history, "the request has grown too large")
+            _blank_results(history, rules[0]["keep"]["value"])
+        elif load.is_piled_up or not load.fits(platform):
+            self._start_over(history, "updates to the prompt have piled up")
 
-        sent = wire(history)
-        tail = reply_before(sent[: own[-window] + 1])
-        newest = reply_before(sent)
-        mid_turn = bool(blocks(sent[newest], "tool_use"))
-        cut = [sent[at] for at in own if at < tail]
-        size = tokens_in(sent[own[-window] :]) if cut else 0
-        too_large = len(str(sent)) > TOO_LARGE
-        restart = is_piled_up(updates, body, mid_turn) or (too_large and clears)
-        outgrown = is_outgrown(len(cut), tokens_in(cut), window, size)
-        threshold = by_threshold(self._style, platform, body, sent[0], size)
-        if not newest or not (restart or (cut and (outgrown or too_large))):
-            return None
-        if threshold and tokens_in(sent) < SURE_TRIGGER and not too_large:
-            return None
-        if restart:
-            tail = newest if mid_turn else newest + 1
-        return _Summary(sent if threshold else sent[:tail], tail, threshold, restart)
+    def _load(self, history: list[Any], first_kept: int) -> Load:
+        known = {id(message): size for message, size in self._sizes}
+        self._sizes = [(m, known.get(id(m)) or size_of(wire(m))) for m in history]
+        added = {id(addition.message): addition for addition in self._additions}
+        assert self._opening
+        own = [size_of(self._opening.fields)]
+        kept = revoked = summary = 0
+        for at, (message, size) in enumerate(self._sizes):
+            if addition := added.get(id(message)):
+                summary += size.tokens if addition.is_summary else 0
+                revoked += 0 if addition.is_summary or addition.data else size.tokens
+            elif at < first_kept:
+                kept += size.tokens
+            else:
+                own.append(size)
+        sent = total([own[0], *(size for _, size in self._sizes)])
+        return Load(total(own), sent, kept, revoked, summary)
 
     async def _compact(
-        self, api: Api, history: list[Any], body: Json, due: _Summary
+        self,
+        client: Any,
+        arguments: Json,
+        history: list[Any],
+        first_kept: int,
+        load: Load,
     ) -> None:
-        asked = without_prefix(body) | self._prefix(body) | {"messages": due.messages}
-        if reply := await summarise(api, asked, self._betas, due.threshold):
-            self._betas |= {compaction_beta(due.threshold)}
-            self._put_summary(history, body, due, reply["content"][0])
-        elif due.restart:
-            self._start_over(history, "the server wrote no summary")
-            self._follow(history, body)
-        else:
-            self._fallback = "due"
+        is_threshold = self._style == "threshold"
+        tail = start_of_tail([message["role"] for message in history], first_kept)
+        if not self._own(history[:tail]) or (
+            is_threshold and load.sent.tokens < SURE_TRIGGER
+        ):
+            return
+        covered = history if is_threshold else history[:tail]
+        places = set(map(id, covered))
+        additions = [a for a in self._additions if id(a.message) in places]
+        body, messages = body_of(arguments), wire(covered)
+        if not can_summarise(
+            body, self._prompt, data_in_view(messages, additions), self._style
+        ):
+            self._failures = 2
+            return
 
-    def _put_summary(
-        self, history: list[Any], body: Json, due: _Summary, block: Json
-    ) -> None:
-        starts_anew = due.restart or due.threshold  # no thinking outlives these
-        kept = self._bare(history[due.tail :]) if starts_anew else history[due.tail :]
-        remaining = {id(message) for message in kept}
-        gone = [change for m, change in self._changes if id(m) not in remaining]
-        change = surviving_change(gone, block)
-        if starts_anew:
-            self._first = restarted(self._first, body, block)
-            change = change if block.get("tool_changes") else {}
-        summary = {"role": "assistant", "content": [block]}
-        later = [pair for pair in self._changes if id(pair[0]) in remaining]
-        self._changes, history[:] = [(summary, change), *later], [summary, *kept]
+        async def ask(request: Json, betas: frozenset[str]) -> Json:
+            scopes = {name: arguments[name] for name in _SCOPES if name in arguments}
+            betas |= betas_of(arguments, client)
+            reply = client.messages.create(**with_body(scopes, request, betas, client))
+            answer: Json = wire(await reply if inspect.isawaitable(reply) else reply)
+            return answer
+
+        assert self._opening
+        instructions = instructions_for(self._instructions, load.own.tokens)
+        summary = await summarise(
+            ask,
+            body,
+            self._prompt,
+            self._opening,
+            messages,
+            additions,
+            self._style,
+            instructions,
+        )
+        if summary is None:
+            self._failures += 2 if self._is_due else 1
+            return
+        kept = self._bare(history[first_kept:]) if is_threshold else history[tail:]
+        later = [summary.followed_by(a) for a in self._additions if a not in additions]
+        history[:] = [summary.addition.message, *kept]
+        self._additions, self._opening = [summary.addition, *later], summary.opening
+        self._first_kept, self._failures = None, 0
 
     def _start_over(self, history: list[Any], why: str) -> None:
-        """Leave only ordinary messages, without the thinking that this spoils."""
+        """Leaves only ordinary messages, without the thinking that this spoils."""
         log.warning("Earlier thinking is left out of this conversation: %s.", why)
-        summaries = [
+        notes = [
             {"role": "user", "content": f"A summary so far:\n\n{block['content']}"}
-            for message, _ in self._changes
-            for block in blocks(message, "compaction")
+            for addition in self._additions
+            for block in blocks(addition.message, "compaction")
+            if self._is_due  # it stands for one that the program would have had
         ]
-        history[:] = summaries + self._bare(history)
-        self._changes = []
+        history[:] = notes + self._bare(history)
+        self._additions, self._first_kept, self._failures = [], None, 0
+
+    def _is_bound(self, history: list[Any]) -> bool:
+        """Whether the list holds anything that is bound to its opening."""
+        for message in reversed(history):
+            if not isinstance(message["content"], str):
+                kinds = {_type_of(block) for block in message["content"]}
+                if not kinds.isdisjoint((*THINKING, "compaction")):
+                    return True
+        return False
+
+    def _own(self, messages: list[Any]) -> list[Any]:
+        added = {id(addition.message) for addition in self._additions}
+        return [message for message in messages if id(message) not in added]
 
     def _bare(self, messages: list[Any]) -> list[Any]:
-        ours = {id(message) for message, _ in self._changes}
-        own = [_without_thinking(m) for m in messages if id(m) not in ours]
-        return [message for message in own if message["content"]]
+        """They keep the program's own block objects, which it may read again."""
+        bare = []
+        for message in self._own(messages):
+            if not isinstance(message["content"], str):
+                kept = [b for b in message["content"] if _type_of(b) not in THINKING]
+                message = {**message, "content": kept}
+            bare += [message] if message["content"] else []
+        return bare
 
 
-def _without_thinking(message: Any) -> Any:
-    """The message with the program's own block objects, which it may read again."""
-    if isinstance(message["content"], str):
-        return message
-    kept = [b for b in message["content"] if wire(b)["type"] not in THINKING]
-    return {**message, "content": kept}
+def _type_of(block: Any) -> object:
+    return (
+        block.get("type") if isinstance(block, dict) else getattr(block, "type", None)
+    )
 
 
-def _takes_update(history: list[Any]) -> bool:
-    if not history or history[-1]["role"] != "user":
-        return False
-    replies = (m for m in reversed(history) if m["role"] == "assistant")
-    return not awaits_server_tool(wire(next(replies, None)))
+def _blank_results(history: list[Any], keep: int) -> None:
+    contents = [m["content"] for m in history if isinstance(m["content"], list)]
+    results = [
+        b for content in contents for b in content if _type_of(b) == "tool_result"
+    ]
+    for result in results[:-keep]:
+        result["content"] = "(cleared)"

@@ -1,150 +1,159 @@
-"""A transcript as stored text.
-
-A record is JSON Lines: a header, then a line for each new entry or for a range of the
-parent's entries. A message that the program will supply again is stored as digests.
-"""
+"""Finds the request that a reply answered: in this process, or in a lasting store."""
 
 from __future__ import annotations
 
-import json
+import threading
+import time
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 
-from .content import THINKING, Json, blocks, without_thinking
-from .transcript import Entry, Policy, Transcript
+from . import sealing
+from .content import digest
+from .sending import log
+from .stores import Store, open_store
+from .transcript import Transcript, Whereabouts
 from .turns import Turn
 
-VERSION = 1
+MEMORY = 64_000_000  # bytes of records that a process keeps, roughly
+STORE_PAUSE = 5.0  # seconds for which a store that failed is left alone
+
+
+class Damaged(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Record:
+    key: str  # a digest of the reply's secret
+    conversation: str
+    transcript: Transcript
+    stored: sealing.Stored | None = None  # None while no store has it in this format
+    weight: int = 0
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        entries = self.transcript.entries
+        return [
+            e.turn for e in entries if e.turn and e.whereabouts is Whereabouts.SHOWN
+        ]
 
 
 @dataclass
-class Record:
-    """The request that one reply answered."""
-
-    key: str | None = None  # None while no store has it
-    conversation: str = field(default_factory=lambda: uuid.uuid4().hex)
-    transcript: Transcript = field(default_factory=Transcript)
-    lines: list[str] = field(default_factory=list)  # one for each entry
-    amended: Transcript | None = None  # with a summary or upload not yet stored
+class _Conversation:
+    used: float = 0.0
+    records: dict[str, Record] = field(default_factory=dict)
 
 
-def encode(
-    new: Transcript, parent: Record, policies: Sequence[Policy]
-) -> tuple[Record, str]:
-    base = parent if parent.key else Record()
-    old = base.transcript
-    header: Json = {"version": VERSION, "parent": base.key, "betas": sorted(new.betas)}
-    header |= {"lenient": new.lenient, "warned": new.warned}
-    header["files"] = {
-        k: source for k, source in new.files.items() if old.files.get(k) != source
-    }
-    if new.prefix != old.prefix:
-        header["prefix"] = new.prefix
+class Records:
+    def __init__(self, store: Store | None, expiry: float) -> None:
+        self.is_lasting = store is not None
+        self._store, self._expiry = store, expiry
+        self._conversations: dict[str, _Conversation] = {}  # the longest idle first
+        self._by_key: dict[str, Record] = {}
+        self._room = MEMORY
+        self._lock = threading.Lock()
+        self._paused_until = 0.0
 
-    known = dict(zip(old.entries, base.lines, strict=True))
-    lines = [known.get(entry) or _line(entry, policies) for entry in new.entries]
-    places = dict(zip(base.lines, range(len(base.lines)), strict=True))
-    parts: list[str | list[int]] = [json.dumps(header)]
-    span = [0, len(base.lines)]
-    for line in lines:
-        if parts[-1] is span and base.lines[span[1] : span[1] + 1] == [line]:
-            span[1] += 1
-        elif line in places:
-            parts.append(span := [places[line], places[line] + 1])
-        else:
-            parts.append(line)
-    return Record(None, parent.conversation, new, lines), "\n".join(map(str, parts))
+    def load(self, secret: str) -> Record | None:
+        key = digest(secret)
+        known = self._by_key.get(key)
+        is_paused = time.monotonic() < self._paused_until
+        if not self._store or is_paused or (known and not known.stored):
+            return known
+        try:
+            # Asked even for what is known: another process may have deleted it.
+            found = self._store.find(key)
+            if known or not found:
+                return known if found else None
+            conversation, sealed = found
+            rows = _Rows(self._store, conversation, {key: sealed})
+            transcript, stored = sealing.unseal(key, secret, rows, self._known)
+        except (ValueError, LookupError, TypeError) as error:
+            raise Damaged(repr(error)) from None
+        except Exception as error:  # each store has its own
+            self._pause(error)
+            return known
+        # An older format expires by itself, so what follows it starts a conversation.
+        conversation = conversation if stored else uuid.uuid4().hex
+        return self._remember(Record(key, conversation, transcript, stored), None)
 
+    def save(
+        self, secret: str, sent: Transcript, parent: Record | None, is_whole: bool
+    ) -> None:
+        conversation = parent.conversation if parent else uuid.uuid4().hex
+        record = Record(digest(secret), conversation, sent)
+        try:
+            if self._store and time.monotonic() >= self._paused_until:
+                base = parent.stored if parent else None
+                sealed, stored = sealing.seal(record.key, secret, sent, base, is_whole)
+                self._store.put(conversation, record.key, sealed)
+                record.stored = stored
+        except Exception as error:
+            self._pause(error)
+        self._remember(record, parent)
 
-def parent_key(text: str) -> str | None:
-    header = json.loads(text.partition("\n")[0])
-    if header["version"] != VERSION:
-        raise ValueError(f"its format is version {header['version']}, not {VERSION}")
-    key: str | None = header["parent"]
-    return key
+    def forget(self, secrets: Iterable[str]) -> None:
+        for key in map(digest, secrets):
+            if self._store and (found := self._store.find(key)):
+                self._store.delete(found[0])
+            with self._lock:
+                if known := self._by_key.get(key):
+                    for record in self._conversations.pop(
+                        known.conversation
+                    ).records.values():
+                        self._release(record)
 
+    def _known(self, key: str) -> sealing.Stored | None:
+        record = self._by_key.get(key)
+        return record.stored if record else None
 
-def decode(key: str, text: str, parent: Record) -> Record:
-    first, *parts = text.split("\n")
-    header, old = json.loads(first), parent.transcript
-    entries, lines = [], []
-    for part in parts:
-        fields = json.loads(part)
-        is_range = isinstance(fields, list)
-        entries += old.entries[slice(*fields)] if is_range else [_entry(fields)]
-        lines += parent.lines[slice(*fields)] if is_range else [part]
-    transcript = Transcript(
-        entries,
-        header.get("prefix", old.prefix),
-        old.view,
-        frozenset(header["betas"]),
-        old.files | header["files"],
-        header["lenient"],
-        header["warned"],
-    )
-    return Record(key, parent.conversation, transcript, lines)
+    def _remember(self, record: Record, parent: Record | None) -> Record:
+        entries = record.transcript.entries
+        new = set(entries).difference(parent.transcript.entries if parent else ())
+        record.weight = 2_000 + 24 * len(entries) + sum(e.weight for e in new)
+        with self._lock:
+            if record.key in self._by_key:
+                return record
+            kept = self._conversations.pop(record.conversation, None) or _Conversation()
+            self._conversations[record.conversation] = kept
+            kept.used = now = time.time()
+            kept.records[record.key] = self._by_key[record.key] = record
+            self._room -= record.weight
+            while len(self._by_key) > 1:
+                name, oldest = next(iter(self._conversations.items()))
+                if self._room >= 0 and oldest.used > now - self._expiry:
+                    break
+                self._release(oldest.records.pop(next(iter(oldest.records))))
+                if not oldest.records:
+                    del self._conversations[name]
+        return record
 
+    def _release(self, record: Record) -> None:
+        self._room += self._by_key.pop(record.key).weight
 
-def filled(transcript: Transcript, view: list[Turn]) -> Transcript:
-    """The transcript with the program's messages in place of their digests."""
-    if not any("stub" in entry.tags for entry in transcript.entries):
-        return transcript
-    turns = {(turn.key, turn.thinking): turn for turn in view}
-    # After a summary of the program's own, `replay` drops what is missing.
-    summarised = any(turn.compacted for turn in view)
-    entries: list[Entry] = []
-    for entry in transcript.entries:
-        stub = entry.turn
-        if stub and "stub" in entry.tags and "missing" not in entry.tags:
-            turn = turns.get((stub.key, stub.thinking))
-            bare = "bare" in entry.tags
-            # Thinking may be missing only if it was not sent, or was the oldest.
-            if not turn and (
-                bare or not any(blocks(e.message, *THINKING) for e in entries)
-            ):
-                turn, bare = turns.get((stub.key, "")), True
-            if turn:
-                own = without_thinking(turn.message) if bare else turn.message
-                message = own if entry.message is stub.message else entry.message
-                entry = Entry(
-                    turn, message, entry.tags - {"stub", "bare"}, entry.change
-                )
-            elif entry.message and not summarised:
-                return replace(transcript, entries=entries, closed=True)
-        entries.append(entry)
-    return replace(transcript, entries=entries)
-
-
-def _line(entry: Entry, policies: Sequence[Policy]) -> str:
-    turn, tags = entry.turn, entry.tags - {"stub"}
-    fields: Json = {"sent": entry.message, "change": entry.change}
-    if turn:
-        only_ours = "missing" in tags and entry.message
-        needed = only_ours or any(policy.needs(entry) for policy in policies)
-        if needed and "stub" not in entry.tags:
-            fields["turn"] = turn.message
-        else:
-            fields["digests"] = [turn.role, turn.key, turn.thinking, turn.id]
-        if entry.message == turn.message:
-            del fields["sent"]
-        elif "digests" in fields and entry.message == without_thinking(turn.message):
-            del fields["sent"]
-            tags |= {"bare"}
-    fields["tags"] = sorted(tags)
-    return json.dumps(
-        {k: v for k, v in fields.items() if v or k == "sent"}, separators=(",", ":")
-    )
+    def _pause(self, error: Exception) -> None:
+        self._paused_until = time.monotonic() + STORE_PAUSE
+        log.warning("The ledger's store failed; requests go on without it: %r", error)
 
 
-def _entry(fields: Json) -> Entry:
-    tags, turn = frozenset(fields.get("tags", ())), None
-    if "turn" in fields:
-        turn = Turn.of(fields["turn"])
-    elif "digests" in fields:
-        role, key, thinking, id_ = fields["digests"]
-        empty = {"role": role, "content": []}
-        turn, tags = Turn(role, key, thinking, id_, empty, empty), tags | {"stub"}
-    return Entry(
-        turn, fields.get("sent", turn and turn.message), tags, fields.get("change")
-    )
+class _Rows(dict[str, bytes]):
+    """A conversation's rows, fetched in one step if an ancestor is needed."""
+
+    def __init__(
+        self, store: Store, conversation: str, first: dict[str, bytes]
+    ) -> None:
+        super().__init__(first)
+        self._store, self._conversation = store, conversation
+
+    def __missing__(self, key: str) -> bytes:
+        rows = self._store.records(self._conversation)
+        self.update(rows)
+        return rows[key]
+
+
+@cache
+def records_in(store: str, expiry: float) -> Records:
+    """One for each store, so that all the ledgers of a process share what they know."""
+    return Records(open_store(store, expiry), expiry)

@@ -1,213 +1,129 @@
-"""Lines the program's messages up with the transcript, and keeps what still holds."""
+"""Lines the program's messages up with the request that its newest reply answered.
+
+If every difference is marked, all that was sent is sent again. If not, the draft takes
+the floor: the program's own version, less the thinking that its edit spoils.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Sequence
+from dataclasses import replace
 
-from .content import THINKING, blocks, without_thinking
-from .support import MAX_REQUEST_BYTES
-from .transcript import Draft, Entry, Gap, changes_in
-from .turns import Turn, newest_reply
-from .updates import surviving_change
-
-Pair = tuple[
-    int, int
-]  # where one message is in the transcript, and in the program's list
+from .content import blocks
+from .transcript import Draft, Entry, Policy, Whereabouts
+from .turns import Turn
 
 
-def replay(draft: Draft, *, trusted: bool, reply: Turn | None = None) -> None:
-    """Fill the draft with the entries that stand, then the program's other messages.
-
-    `trusted`: thinking that cannot be traced to a request is sent all the same.
-    `reply`: the turn that answered the previous request, if the caller knows.
-    """
-    old, view = _since_server_summary(draft)
-    pairs = _pairs(old, view, draft)
-    if (pairs or reply) and not draft.previous.closed:
-        for j in range(pairs[-1][1] + 1 if pairs else 0, len(view)):
-            if reply in (None, view[j]) and (entry := _as_reply(view[j], draft)):
-                pairs.append((len(old), j))
-                old, draft.answered = [*old, entry], True
-                break
-
-    kept, taken, edited_at = _standing(old, view, pairs, draft)
-    tags = set().union(*{entry.tags for entry in kept})
-    if (
-        "summarised" in tags and "summary" not in tags
-    ):  # the summary tells of what was taken back
-        kept, taken, edited_at, tags = [], 0, edited_at or 0, set()
-    draft.new.entries = kept
-    draft.answered &= edited_at is None
-    if "reply" not in tags:
-        draft.restart_prefix()
-    if not kept:
-        draft.new.betas = frozenset()
-
-    place = (
-        (taken if edited_at is None else edited_at) + len(draft.new.view) - len(view)
-    )
-    traceable = trusted and not draft.previous.closed and bool(pairs or not old)
-    why = f"the history was changed at messages[{place}] after it had been sent"
-    draft.take(view[taken:], spoiled=edited_at is not None or not traceable, why=why)
-    if draft.policies and sum([entry.size for entry in kept]) > MAX_REQUEST_BYTES:
-        draft.start_over(
-            "the request would be too large with all that the program removed"
-        )
+def replay(draft: Draft, reply_at: int, policies: Sequence[Policy]) -> None:
+    """Fills the draft. `reply_at` is where that reply stands among the turns."""
+    assert draft.previous
+    earlier, later = draft.turns[:reply_at], draft.turns[reply_at:]
+    entries = draft.previous.entries
+    if later[0].is_summary:  # the program's own compaction rule has replaced the rest
+        entries = []
+    explained = _explained(entries, earlier, later[0], draft, policies)
+    if explained is not None:
+        draft.entries = explained + [Entry(turn) for turn in later]
+        return
+    kept, count = _untouched(entries, earlier)
+    draft.entries = kept + [Entry(turn, is_bare=True) for turn in draft.turns[count:]]
+    draft.warn(f"the history was changed from messages[{count}] on, after it was sent")
 
 
-def _standing(
-    old: list[Entry], view: list[Turn], pairs: list[Pair], draft: Draft
-) -> tuple[list[Entry], int, int | None]:
-    """The entries that still hold, how many turns they cover, and where an edit won.
-
-    They end on a reply, so an update that nothing answered leaves no trace.
-    """
-    kept: list[Entry] = []
-    standing = taken = next_i = next_j = 0
-    edited_at = None
-    for i, j in pairs:
-        entry: Entry | None = old[i]
-        between: list[Entry] | None = []
-        if old[i].turn is not view[j] or "missing" in old[i].tags:
-            entry = _revised(old[i], view[j], draft, kept)
-        if entry and (i > next_i or j > next_j):
-            between = _bridged(Gap(kept, old[next_i:i], view[next_j:j], entry), draft)
-        if entry is None or between is None:
-            edited_at = next_j
-            break
-        kept += between
-        kept.append(entry)
-        next_i, next_j = i + 1, j + 1
-        if draft.summarising or (
-            view[j].role == "assistant" and "hidden" not in entry.tags
-        ):
-            standing, taken = len(kept), next_j
-
-    kept, following = kept[:standing], kept[standing:] + old[next_i:]
-    as_once_sent = draft.summarising and taken == len(view)
-    for entry in following if kept else ():
-        if entry.turn or not (as_once_sent or "summary" in entry.tags):
-            break
-        kept.append(entry)
-    return kept, taken, edited_at
-
-
-def _since_server_summary(draft: Draft) -> tuple[list[Entry], list[Turn]]:
-    """Both sides from the program's own last compaction block on."""
-    old, view = draft.previous.entries, draft.new.view
-    summaries = [j for j, turn in enumerate(view) if turn.compacted]
-    if not old or not summaries:
-        return old, view
-    view = view[summaries[-1] :]
-    places = {entry.turn.key: i for i, entry in enumerate(old) if entry.turn}
-    if view[0].key in places:
-        return old[places[view[0].key] :], view
-    if draft.previous.closed:
-        return [], view
-    block = blocks(view[0].message, "compaction")[-1]
-    has_tail = block.get("signature") and len(view) > 1
-    tail = places.get(view[1].key, len(old)) if has_tail else len(old)
-    change = surviving_change(changes_in(old[:tail]), block)
-    return [
-        Entry(view[0], view[0].message, frozenset({"reply"}), change),
-        *old[tail:],
-    ], view
-
-
-def _pairs(old: list[Entry], view: list[Turn], draft: Draft) -> list[Pair]:
-    """Each message that is on both sides, edited or not."""
-    places = [i for i, entry in enumerate(old) if entry.turn]
-    before = [entry.turn.id for entry in old if entry.turn]
-    now = [turn.id for turn in view]
-    uncut = not places or "missing" not in old[places[0]].tags
-    if uncut and before[: len(now)] == now[: len(before)]:
-        return list(zip(places, range(len(now)), strict=False))
-
-    # Working backwards takes the latest of several equal messages.
-    pairs: list[Pair] = []
-    if (at := newest_reply(view)) is not None:
-        for i, j in zip(reversed(places), reversed(range(at)), strict=False):
-            alike = before[-1 - len(pairs)] == now[j]
-            if not alike and (
-                pairs or now[j] in before[-2:] or not _revised(old[i], view[j], draft)
-            ):
-                break
-            pairs.append((i, j))
-        kept = draft.previous.reply
-        if now[at] not in before or (pairs and kept and kept.original_of(view[at])):
-            # The reply is new. So is what follows, even if the user said it before.
-            places, now = places[: len(places) - len(pairs)], now[: at - len(pairs)]
-        else:
-            pairs = []
-
-    matcher = SequenceMatcher(None, before[: len(places)][::-1], now[::-1])
-    runs = matcher.get_matching_blocks()
-    same = [
-        (places[-1 - a - n], len(now) - 1 - b - n)
-        for a, b, size in runs
-        for n in range(size)
-    ]
-    for i, j in [*same, (-1, -1)]:
-        end_i, end_j = pairs[-1] if pairs else (len(old), len(now))
-        if end_j > j + 1:
-            pairs += _edited_pairs(
-                old, view, range(i + 1, end_i), range(j + 1, end_j), draft
+def _explained(
+    entries: list[Entry],
+    turns: list[Turn],
+    reply: Turn,
+    draft: Draft,
+    policies: Sequence[Policy],
+) -> list[Entry] | None:
+    """Works backwards from the reply, which takes the latest of equal messages."""
+    result: list[Entry] = []
+    waiting = len(turns)  # how many of the program's messages have no entry yet
+    anchor = reply.thinking
+    is_pruned = False  # thinking may go from the oldest on, but never from the middle
+    for at in reversed(range(len(entries))):
+        entry: Entry | None = entries[at]
+        old = entries[at].turn
+        if old is not None:
+            anchor = old.thinking or anchor
+            turn = turns[waiting - 1] if waiting else None
+            if turn is not old or entries[at].whereabouts is not Whereabouts.SHOWN:
+                if turn and _follows_own_summary(turn, entries[: at + 1]):
+                    return [Entry(turn), *reversed(result)]
+                entry = _current(entries[at], turn, anchor, draft, policies)
+            if entry is None:
+                return None
+            if entry.whereabouts is Whereabouts.SHOWN:
+                waiting -= 1
+            if is_pruned and entry.has_thinking:
+                entry = replace(entry, is_bare=True)
+            is_pruned |= entry is not entries[at] and (
+                entries[at].has_thinking and not entry.has_thinking
             )
-        pairs.append((i, j))
-    return pairs[-2::-1]
+        result.append(entry or entries[at])
+    return None if waiting else result[::-1]
 
 
-def _edited_pairs(
-    old: list[Entry], view: list[Turn], lost: range, added: range, draft: Draft
-) -> Iterator[Pair]:
-    for j in reversed(added):
-        for i in reversed(lost):
-            if old[i].turn and _revised(old[i], view[j], draft):
-                yield i, j
-                lost = range(lost.start, i)
-                break
-
-
-def _as_reply(turn: Turn, draft: Draft) -> Entry | None:
-    """The turn's entry if the API wrote it, not the program after a failed request."""
-    kept = draft.previous.reply
-    message = kept and kept.original_of(turn)
-    if turn.role != "assistant" or not (message or turn.genuine):
-        return None
-    message = message or turn.message
-    tags = frozenset(["reply"] if draft.previous.checked else [])
-    return Entry(turn, message if blocks(message) else None, tags)
-
-
-def _revised(
-    entry: Entry, turn: Turn, draft: Draft, before: Sequence[Entry] = ()
+def _current(
+    entry: Entry,
+    turn: Turn | None,
+    anchor: str,
+    draft: Draft,
+    policies: Sequence[Policy],
 ) -> Entry | None:
-    """The entry for a message that is now `turn`. None if the edit must win."""
-    assert entry.turn
-    same = entry.turn.key == turn.key
-    pruned = (
-        entry.turn.thinking and not turn.thinking and blocks(entry.message, *THINKING)
-    )
-    entry = entry.but(tags=entry.tags - {"missing", "cut"})
-    if same and not pruned:
-        return entry.but(turn=turn)
-    for policy in draft.explaining:
-        if revised := policy.revise(entry, turn, draft):
-            return revised
-    # The oldest thinking may go without spoiling the rest.
-    if same and entry.message and not any(blocks(e.message, *THINKING) for e in before):
-        message = without_thinking(entry.message)
-        return entry.but(turn=turn, message=message if blocks(message) else None)
+    """The entry as things stand, given the program's message that may be it."""
+    old = entry.turn
+    assert old
+    is_same = turn is not None and _is_same(old, turn)
+    if is_same and entry.is_summarised:
+        return None  # the program shows it again, and the summary cannot
+    if turn and not (is_same and turn.thinking == old.thinking):
+        for policy in policies if entry.whereabouts is Whereabouts.SHOWN else ():
+            if revised := policy.revised(entry, turn):
+                return revised
+    if is_same:
+        return replace(entry, turn=turn, whereabouts=Whereabouts.SHOWN)
+    if entry.whereabouts is Whereabouts.DROPPED:
+        return entry if policies else None
+    for policy in policies if old.message or entry.is_summarised else ():
+        if missing := policy.missing(entry, anchor, draft):
+            return missing
     return None
 
 
-def _bridged(gap: Gap, draft: Draft) -> list[Entry] | None:
-    """The entries to send for a gap. None if the edit must win."""
-    hidden = {entry for entry in gap.entries if "hidden" in entry.tags}
-    for policy in draft.explaining:
-        if gap.added or gap.lost():
-            policy.bridge(gap, draft)
-    return (
-        None if gap.added or gap.lost() else [e for e in gap.entries if e not in hidden]
+def _is_same(old: Turn, turn: Turn) -> bool:
+    return old.digest == turn.digest and turn.thinking in (old.thinking, "")
+
+
+def _follows_own_summary(turn: Turn, covered: list[Entry]) -> bool:
+    """Whether the program had the server sign a summary of what it sent unchanged."""
+    if not any(block.get("signature") for block in blocks(turn.message, "compaction")):
+        return False
+    return all(
+        entry.turn
+        and entry.turn.digest != turn.digest
+        and entry.whereabouts is Whereabouts.SHOWN
+        and not (entry.instead or entry.is_bare)
+        for entry in covered
     )
+
+
+def _untouched(entries: list[Entry], turns: list[Turn]) -> tuple[list[Entry], int]:
+    """The entries up to the last thinking that no edit precedes, and their turns."""
+    kept: list[Entry] = []
+    taken = standing = count = 0
+    for entry in entries:
+        if entry.addition and not entry.addition.is_summary:
+            kept.append(entry)
+            continue
+        old, turn = entry.turn, turns[taken] if taken < len(turns) else None
+        if not old or not turn or entry.whereabouts is not Whereabouts.SHOWN:
+            break
+        if (old.digest, old.thinking) != (turn.digest, turn.thinking):
+            break
+        kept.append(entry if turn is old else replace(entry, turn=turn))
+        taken += 1
+        if entry.has_thinking:
+            standing, count = len(kept), taken
+    return kept[:standing], count

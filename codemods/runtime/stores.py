@@ -1,4 +1,4 @@
-"""Where a ledger keeps its records: texts under reply keys, grouped by conversation."""
+"""Where a ledger's records last: bytes under reply keys, grouped by conversation."""
 
 from __future__ import annotations
 
@@ -12,66 +12,41 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-EXPIRY = 30 * 24 * 3600  # seconds since a conversation's last reply
 TIMEOUT = 2  # seconds
 
 
 class Store(Protocol):
-    def find(self, key: str) -> tuple[str, str] | None:
+    def find(self, key: str) -> tuple[str, bytes] | None:
         """The conversation that the key belongs to, and its record."""
 
-    def records(self, conversation: str) -> dict[str, str]: ...
+    def records(self, conversation: str) -> dict[str, bytes]: ...
 
-    def put(self, conversation: str, key: str, record: str) -> None: ...
+    def put(self, conversation: str, key: str, record: bytes) -> None: ...
 
     def delete(self, conversation: str) -> None: ...
 
 
-def open_store(name: str) -> Store:
+def full_name(store: str) -> str:
+    """The store that the environment makes of this one."""
+    store = os.environ.get("APPEND_ONLY_STORE") or store
+    if store != "sqlite":
+        return store
+    state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    return f"sqlite:///{state}/append_only/ledger.sqlite3"
+
+
+def open_store(name: str, expiry: float) -> Store | None:
+    """None for "memory". `expiry` counts from a conversation's last reply."""
     if name == "memory":
-        return MemoryStore()
-    if name == "sqlite":
-        state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-        return SqliteStore(f"{state}/append_only/ledger.sqlite3")
+        return None
     if name.startswith("sqlite:///"):
-        return SqliteStore(name.removeprefix("sqlite:///"))
+        return SqliteStore(name.removeprefix("sqlite:///"), expiry)
     if name.startswith(("redis://", "rediss://")):
-        return RedisStore(name)
+        return RedisStore(name, expiry)
     raise ValueError(
         f"unknown store {name.partition(':')[0]!r}: "
         "use memory, sqlite, sqlite:///PATH or redis://HOST"
     )
-
-
-class MemoryStore:
-    """Past `limit` characters, the conversations that have been idle longest go."""
-
-    def __init__(self, limit: int = 64_000_000) -> None:
-        self._room = limit
-        self._conversations: dict[str, dict[str, str]] = {}
-        self._index: dict[str, tuple[str, str]] = {}
-        self._lock = threading.RLock()
-
-    def find(self, key: str) -> tuple[str, str] | None:
-        return self._index.get(key)
-
-    def records(self, conversation: str) -> dict[str, str]:
-        return dict(self._conversations.get(conversation, {}))
-
-    def put(self, conversation: str, key: str, record: str) -> None:
-        with self._lock:
-            records = self._conversations.pop(conversation, {})
-            self._conversations[conversation] = records  # now the newest
-            records[key], self._index[key] = record, (conversation, record)
-            self._room -= len(record)
-            while self._room < 0 and self._conversations:
-                self.delete(next(iter(self._conversations)))
-
-    def delete(self, conversation: str) -> None:
-        with self._lock:
-            for key, record in self._conversations.pop(conversation, {}).items():
-                self._index.pop(key, None)
-                self._room += len(record)
 
 
 class SqliteStore:
@@ -93,25 +68,30 @@ class SqliteStore:
         CREATE INDEX IF NOT EXISTS by_conversation ON records (conversation);
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, expiry: float) -> None:
+        self._expiry = expiry
         self._path = Path(os.path.abspath(os.path.expanduser(path)))
         # By process, because a connection must not be used across a fork.
         self._connections: dict[int, sqlite3.Connection] = {}
         self._lock = threading.Lock()
         self._swept = 0.0
 
-    def find(self, key: str) -> tuple[str, str] | None:
+    def find(self, key: str) -> tuple[str, bytes] | None:
         with self._transaction() as db:
-            query = "SELECT conversation, record FROM records WHERE key = ?"
-            found: tuple[str, str] | None = db.execute(query, (key,)).fetchone()
+            query = (
+                "SELECT conversation, CAST(record AS BLOB) FROM records WHERE key = ?"
+            )
+            found: tuple[str, bytes] | None = db.execute(query, (key,)).fetchone()
             return found
 
-    def records(self, conversation: str) -> dict[str, str]:
+    def records(self, conversation: str) -> dict[str, bytes]:
         with self._transaction() as db:
-            query = "SELECT key, record FROM records WHERE conversation = ?"
+            query = (
+                "SELECT key, CAST(record AS BLOB) FROM records WHERE conversation = ?"
+            )
             return dict(db.execute(query, (conversation,)))
 
-    def put(self, conversation: str, key: str, record: str) -> None:
+    def put(self, conversation: str, key: str, record: bytes) -> None:
         with self._transaction() as db:
             db.execute(
                 "INSERT INTO conversations VALUES (?, ?) "
@@ -133,9 +113,8 @@ class SqliteStore:
         with self._lock, self._connections.get(os.getpid()) or self._connect() as db:
             if time.time() > self._swept + 3600:
                 self._swept = time.time()
-                db.execute(
-                    "DELETE FROM conversations WHERE used < ?", (time.time() - EXPIRY,)
-                )
+                oldest = time.time() - self._expiry
+                db.execute("DELETE FROM conversations WHERE used < ?", (oldest,))
             yield db
 
     def _connect(self) -> sqlite3.Connection:
@@ -153,32 +132,33 @@ class SqliteStore:
 class RedisStore:
     """A hash for each conversation, and a pointer to it for each reply."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, expiry: float) -> None:
+        self._expiry = max(int(expiry), 1)
         # By name, so that type checkers do not ask for a package that is not used.
         self._redis: Any = importlib.import_module("redis").Redis.from_url(
             url,
-            decode_responses=True,
             socket_timeout=TIMEOUT,
             socket_connect_timeout=TIMEOUT,
         )
 
-    def find(self, key: str) -> tuple[str, str] | None:
-        conversation = self._redis.get(f"append_only:reply:{key}")
+    def find(self, key: str) -> tuple[str, bytes] | None:
+        conversation = (self._redis.get(f"append_only:reply:{key}") or b"").decode()
         record = conversation and self._redis.hget(f"append_only:{conversation}", key)
         return (conversation, record) if record else None
 
-    def records(self, conversation: str) -> dict[str, str]:
-        return dict(self._redis.hgetall(f"append_only:{conversation}"))
+    def records(self, conversation: str) -> dict[str, bytes]:
+        rows = self._redis.hgetall(f"append_only:{conversation}")
+        return {key.decode(): record for key, record in rows.items()}
 
-    def put(self, conversation: str, key: str, record: str) -> None:
+    def put(self, conversation: str, key: str, record: bytes) -> None:
         with self._redis.pipeline() as writes:
             writes.hset(f"append_only:{conversation}", key, record)
-            writes.expire(f"append_only:{conversation}", EXPIRY)
-            writes.set(f"append_only:reply:{key}", conversation, ex=EXPIRY)
+            writes.expire(f"append_only:{conversation}", self._expiry)
+            writes.set(f"append_only:reply:{key}", conversation, ex=self._expiry)
             writes.execute()
 
     def delete(self, conversation: str) -> None:
-        keys = self._redis.hkeys(f"append_only:{conversation}")
+        keys = map(bytes.decode, self._redis.hkeys(f"append_only:{conversation}"))
         self._redis.delete(
             f"append_only:{conversation}", *(f"append_only:reply:{k}" for k in keys)
         )

@@ -1,102 +1,151 @@
-"""When a summary is worth its request, and that request."""
+"""Has the server summarise what a limit dropped. `Prefix` and the ledger share this."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Literal
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
-from anthropic import APIError
-
-from .content import Json, blocks
-from .sending import Api, log, with_betas
-from .support import MAX_REQUEST_BYTES, WITHOUT_ON_DEMAND_COMPACTION
-from .updates import prompt_text
+from .content import Json, blocks, without
+from .prompts import Prompt
+from .sending import edits_in, log, with_edit
+from .updates import (
+    THRESHOLD_BETA,
+    Addition,
+    Opening,
+    open_with,
+    opened,
+    still_holds,
+)
 
 Style = Literal["auto", "threshold", "on-demand"]
+Ask = Callable[[Json, frozenset[str]], Awaitable[Json]]  # raises if it is refused
 
+ON_DEMAND_BETA = "compact-2026-09-04"
 MIN_TRIGGER = 50_000  # tokens; the API allows no lower threshold
-SURE_TRIGGER = MIN_TRIGGER * 1.1  # our count is rough
-MIN_STEP_MESSAGES = 8  # a summary is not worth a request for less than this...
-MIN_STEP_TOKENS = 4_000  # ...or this
-UPDATE_BUDGET = 16_000  # tokens of updates, or three times the prompt if that is more
-TOO_LARGE = MAX_REQUEST_BYTES * 2 // 3  # bytes; the request for a summary must fit too
-CONTEXT_BUDGET = 180_000  # tokens
+SURE_TRIGGER = 60_000  # our count is rough
+MAX_SUMMARISED = 900_000  # tokens; the request for a summary must fit the window too
+ATTEMPTS = 3
+INSTRUCTIONS = (
+    "Summarise the conversation so far, so that you can carry on from the summary "
+    "alone. Keep facts, names, decisions and open tasks. Use at most {words} words."
+)
+NO_TOOLS = "Write the summary as plain text. Do not call any tool."
+_REFUSED_BESIDE_IT = (
+    "context_management",
+    "output_format",
+    "stop_sequences",
+    "stream",
+    "tool_choice",
+)
 
 
-def is_outgrown(cut: int, cut_tokens: int, window: int, window_tokens: int) -> bool:
-    """Whether about as much lies outside the program's window as inside it."""
-    spare = max(CONTEXT_BUDGET - window_tokens, window_tokens // 8)
-    step = max(min(window_tokens, spare), MIN_STEP_TOKENS)
-    return cut >= max(window, MIN_STEP_MESSAGES) or cut_tokens >= step
+class Summary(NamedTuple):
+    addition: Addition
+    opening: Opening
+    is_threshold: bool  # then no thinking outlives it, nor any update
+    swallows_change: bool  # of the prompt, which must then be restated whole
+
+    def followed_by(self, addition: Addition) -> Addition:
+        """A later update, which may build on one that is now out of view."""
+        if self.swallows_change and addition.standing:
+            return replace(addition, standing=addition.standing._replace(text=None))
+        return addition
 
 
-def is_piled_up(update_tokens: int, body: Json, mid_turn: bool) -> bool:
-    """A tool loop gets more room, since a restart costs it its thinking."""
-    budget = max(UPDATE_BUDGET, 3 * len(prompt_text(body)) // 4)
-    return update_tokens > budget * (1 + mid_turn)
-
-
-def reply_before(messages: Sequence[Json | None]) -> int:
-    """Where the last reply starts. All before it was once a request, so may be cut."""
-    roles = [(at, m["role"]) for at, m in enumerate(messages) if m]
-    for (at, role), (_, earlier) in pairwise(reversed(roles)):
-        if role == "assistant" != earlier:
+def start_of_tail(roles: Sequence[str], first_kept: int) -> int:
+    """The last reply at or before a place. All ahead of it was once a request."""
+    for at in range(min(first_kept, len(roles) - 1), 0, -1):
+        if roles[at] == "assistant" and roles[at - 1] != "assistant":
             return at
     return 0
 
 
-def by_threshold(
-    style: Style, platform: str, body: Json, first: Json, window_tokens: int
-) -> bool:
-    """Which compaction suits a conversation that opens with the message `first`."""
-    for block in blocks(first, "compaction"):  # the two styles do not mix
-        return not block.get("signature")
-    own_edits = (body.get("context_management") or {}).get("edits", ())
-    return (
-        platform in WITHOUT_ON_DEMAND_COMPACTION
-        or any(edit["type"].startswith("compact") for edit in own_edits)
-        or style == "threshold"
-        or (style == "auto" and window_tokens >= MIN_TRIGGER)
-    )
+def data_in_view(messages: list[Json], additions: Sequence[Addition]) -> str:
+    """The prompt data that a summary of these messages would be written from."""
+    uncleared = list(takewhile(lambda m: m["role"] == "system", reversed(messages)))
+    seen = [a for a in additions if a.is_summary or a.message in uncleared]
+    lines = [line for addition in seen for line in addition.data.splitlines()]
+    return "\n".join(dict.fromkeys(lines))
 
 
-def compaction_beta(threshold: bool) -> str:
-    return "compact-2026-01-12" if threshold else "compact-2026-09-04"
+def can_summarise(request: Json, prompt: Prompt, data: str, style: Style) -> bool:
+    """A summary must not tell of withdrawn data, nor mix with the program's own."""
+    has_own = any(edit["type"].startswith("compact") for edit in edits_in(request))
+    return still_holds(prompt, data) and (style == "threshold" or not has_own)
 
 
 async def summarise(
-    api: Api,
-    body: Json,
-    betas: frozenset[str],
-    threshold: bool,
-    instructions: str | None = None,
-) -> Json | None:
-    """The reply to a request for a summary of `body`'s messages, if it holds one.
-
-    A threshold request pauses, so that updates are restated before the next reply.
-    """
-    shared = ("model", "system", "tools", "messages", "thinking", "metadata")
-    request = {
-        k: body[k] for k in (*shared, "mcp_servers", "inference_geo") if body.get(k)
-    }
-    request["max_tokens"] = 8192
-    options = {"instructions": instructions} if instructions else {}
-    if threshold:
-        trigger = {"type": "input_tokens", "value": MIN_TRIGGER}
-        edit = {
-            "type": "compact_20260112",
-            "trigger": trigger,
-            "pause_after_compaction": True,
-        }
-        request["context_management"] = {"edits": [edit | options]}
-    else:
-        request["compaction"] = {"type": "summarize", **options}
-    headers = with_betas(api.headers, sorted(betas | {compaction_beta(threshold)}))
-    try:
-        reply: Json = await api.post("/v1/messages", headers, body=request)
-    except APIError as error:
-        log.warning("The request for a summary failed: %s", error)
+    ask: Ask,
+    request: Json,
+    prompt: Prompt,
+    opening: Opening,
+    messages: list[Json],
+    additions: Sequence[Addition],
+    style: Style,
+    instructions: str,
+) -> Summary | None:
+    """A summary of `messages`, among which are `additions`. None if it fails."""
+    is_threshold = style == "threshold"
+    body = _summary_request(opened(request, opening), is_threshold, instructions)
+    beta = THRESHOLD_BETA if is_threshold else ON_DEMAND_BETA
+    block = await _ask_for_block(ask, body | {"messages": messages}, opening, beta)
+    if block is None:
         return None
-    summaries = [block for block in blocks(reply, "compaction") if block.get("content")]
-    return {**reply, "content": summaries} if summaries else None
+    if is_threshold:
+        opening = open_with(request, prompt, opening)
+    changes = [addition.standing for addition in additions if addition.standing]
+    standing = changes[-1]._replace(text=None) if changes and not is_threshold else None
+    message = {"role": "assistant", "content": [block]}
+    addition = Addition(message, standing, data_in_view(messages, additions))
+    opening = replace(opening, betas=opening.betas | {beta})
+    return Summary(addition, opening, is_threshold, standing is not None)
+
+
+def instructions_for(own_instructions: str | None, own_tokens: int) -> str:
+    words = min(max(own_tokens // 6, 100), 2_000)
+    return f"{own_instructions or INSTRUCTIONS.format(words=words)}\n\n{NO_TOOLS}"
+
+
+def _summary_request(request: Json, is_threshold: bool, instructions: str) -> Json:
+    """It keeps the caller's other settings, so that it can read the same cache."""
+    body = without(request, *_REFUSED_BESIDE_IT, "output_config")
+    if effort := (request.get("output_config") or {}).get("effort"):
+        body["output_config"] = {"effort": effort}
+    if not is_threshold:
+        return body | {
+            "compaction": {"type": "summarize", "instructions": instructions}
+        }
+    # It pauses, so that updates are restated before the next reply is written.
+    edit = {
+        "type": "compact_20260112",
+        "trigger": {"type": "input_tokens", "value": MIN_TRIGGER},
+        "pause_after_compaction": True,
+        "instructions": instructions,
+    }
+    return with_edit(body, edit)
+
+
+async def _ask_for_block(
+    ask: Ask, body: Json, opening: Opening, beta: str
+) -> Json | None:
+    max_tokens, problem = 8_192, ""
+    for _ in range(ATTEMPTS):
+        try:
+            reply = await ask(body | {"max_tokens": max_tokens}, opening.betas | {beta})
+        except Exception as error:  # each client has its own
+            problem = str(error)
+            if getattr(error, "status_code", None) == 529:
+                continue
+            break
+        for block in blocks(reply, "compaction"):
+            if block.get("content"):
+                return {k: value for k, value in block.items() if value is not None}
+        problem = f"it stopped for {reply.get('stop_reason')}"
+        if reply.get("stop_reason") == "max_tokens":
+            max_tokens = 20_000  # the most that the SDK asks for without a stream
+        elif reply.get("stop_reason") != "tool_use":
+            break
+    log.warning("The request for a summary failed: %s", problem)
+    return None

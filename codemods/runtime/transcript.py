@@ -2,212 +2,203 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
-from .content import (
-    Json,
-    awaits_server_tool,
-    blocks,
-    marked_like,
-    tokens_in,
-    without_thinking,
-)
-from .sending import Api, bound, log
-from .support import BINDING_BETA
+from .content import Json, marked_like, without_thinking
+from .prompts import Prompt
+from .sending import log
+from .sizes import Load, Size, size_of, total
 from .turns import Turn
-from .updates import prefix_of, prefix_to_send
+from .updates import Addition, Opening, Update, open_with, opened, reopened
 
 
-@dataclass(eq=False)
+class Whereabouts(str, Enum):
+    """Where the program has a message that was once sent."""
+
+    SHOWN = "shown"  # in its request
+    HELD = "held"  # behind a limit, where it can still be deleted
+    DROPPED = "dropped"  # nowhere: a limit discarded it
+
+
+@dataclass(frozen=True, eq=False)
 class Entry:
-    """One place in a transcript. Transcripts share entries, so none is ever changed.
+    """One place in a transcript: a message of the program's, or an addition."""
 
-    Tags: "reply" (it binds what came before), "missing" (dropped by the program, still
-    sent), "hidden" (the reverse), "summary", "summarised", and whatever policies note.
-    """
-
-    turn: Turn | None  # what the program has here; None for what this package added
-    message: Json | None  # what the API gets here
-    tags: frozenset[str] = frozenset()
-    change: Json | None = None  # what it changes in the prompt and tools
-
-    def but(self, *tags: str, **fields: Any) -> Entry:
-        return replace(self, **{"tags": self.tags.union(tags), **fields})
+    turn: Turn | None = None
+    addition: Addition | None = None
+    whereabouts: Whereabouts = Whereabouts.SHOWN
+    instead: Json | None = None  # what is sent, where that is not the program's form
+    is_bare: bool = False  # its thinking is left out
+    is_summarised: bool = False  # kept only so that its deletion is noticed
+    notes: frozenset[str] = frozenset()  # a policy's own
 
     @cached_property
-    def sent(self) -> Json | None:
-        """The message, with the cache markers that the program has on it now."""
-        turn, message = self.turn, self.message
-        if not message or not turn or "missing" in self.tags:
-            return message
-        if message is turn.message:
-            return turn.marked
-        return {
-            **message,
-            "content": marked_like(message["content"], turn.marked["content"]),
-        }
+    def message(self) -> Json | None:
+        """What the API gets here, with the cache markers that the program has now."""
+        if self.turn is None:
+            return self.addition.message if self.addition else None
+        is_shown = self.whereabouts is Whereabouts.SHOWN
+        message = self.turn.marked if is_shown else self.turn.message
+        if self.instead:
+            content = marked_like(self.instead["content"], message.get("content"))
+            message = {**self.instead, "content": content}
+        sent = without_thinking(message) if self.is_bare else message
+        is_emptied = not sent.get("content") and (self.is_bare or not self.turn.source)
+        return None if self.is_summarised or is_emptied else sent
+
+    @property
+    def has_thinking(self) -> bool:
+        is_sent = not (self.is_bare or self.is_summarised)
+        return is_sent and self.turn is not None and bool(self.turn.thinking)
 
     @cached_property
-    def tokens(self) -> int:
-        return tokens_in(self.message) if self.message else 0
+    def size(self) -> Size:
+        if self.turn and self.message and not (self.instead or self.is_bare):
+            return self.turn.size
+        return size_of(self.message) if self.message else Size()
 
-    @cached_property
-    def size(self) -> int:
-        return len(json.dumps(self.message, default=str)) if self.message else 0
+    @property
+    def weight(self) -> int:
+        """Roughly the bytes of memory that it takes."""
+        return 500 + (self.turn.length if self.turn else self.size.bytes)
+
+    def noting(self, *notes: str) -> Entry:
+        return replace(self, notes=self.notes.union(notes))
 
 
-def changes_in(entries: list[Entry]) -> list[Json]:
-    return [entry.change for entry in entries if entry.change]
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Transcript:
     """One request, as it was sent."""
 
-    entries: list[Entry] = field(default_factory=list)
-    prefix: Json = field(default_factory=dict)  # the first `system` and `tools`
-    view: list[Turn] = field(
-        default_factory=list
-    )  # the messages that the program passed
-    betas: frozenset[str] = frozenset()
-    files: Json = field(default_factory=dict)
-    lenient: bool = False  # the API may drop thinking that fails the check
-    warned: bool = False
-    checked: bool = True  # whether its model runs the check
-    closed: bool = False  # its end is lost, so no later thinking can be traced to it
-    forgotten: bool = False  # the program has since deleted something on purpose
-    reply: Any = None  # from `keep_reply`
-
-    @cached_property
-    def names(self) -> set[str]:
-        turns = [entry.turn for entry in self.entries if entry.turn]
-        return {name for turn in turns for name in (turn.id, turn.key, turn.thinking)}
+    opening: Opening
+    entries: list[Entry]
+    model: str = ""  # as the program named it
+    has_warned: bool = False
+    is_overdue: bool = False  # a summary was due, and failed
 
 
-@dataclass
-class Gap:
-    """A stretch where the program's list differs from the transcript."""
+class Channel(Protocol):
+    """One request's way to the API. The ledger's core does all its I/O through this."""
 
-    before: list[Entry]
-    entries: list[Entry]  # what was sent here
-    added: list[Turn]  # what the program has instead
-    following: Entry
+    platform: str
+    is_async: bool
 
-    def lost(self) -> list[Entry]:
-        """The entries that are gone for no reason known yet."""
-        return [
-            e for e in self.entries if e.turn and not e.tags & {"missing", "hidden"}
-        ]
+    async def send(self, body: Json, betas: frozenset[str]) -> Any:
+        """The response to the program's request, with this body and more betas."""
 
-    def keep(self, entries: list[Entry], *tags: str) -> None:
-        kept = set(entries)
-        self.entries = [
-            e.but("missing", *tags) if e in kept else e for e in self.entries
-        ]
+    async def refusal(self, response: Any) -> tuple[int, str] | None:
+        """The status and text of a response that is no success."""
 
+    async def watch(
+        self, response: Any, notice: Callable[[Json], Awaitable[bool]]
+    ) -> None:
+        """Passes each event on before the program gets it, until `notice` says True."""
 
-class Policy:
-    """Says how one kind of edit is sent without changing what was sent before."""
+    async def ask(self, body: Json, betas: frozenset[str]) -> Json:
+        """The reply to a request of the ledger's own. Raises if it is refused."""
 
-    last_resort = False  # is asked about a gap after the others
+    async def upload(self, name: str, data: bytes, kind: str, expiry: int) -> str: ...
 
-    def read(self, view: list[Turn], previous: Transcript) -> list[Turn]:
-        return view
-
-    def revise(self, entry: Entry, turn: Turn, draft: Draft) -> Entry | None:
-        """The entry to send, if `turn` is it after an edit that this policy covers."""
-        return None
-
-    def bridge(self, gap: Gap, draft: Draft) -> None:
-        """Keep the lost entries and take the added turns that this policy explains."""
-
-    async def apply(self, draft: Draft) -> None:
-        """Add to the request."""
-
-    def needs(self, entry: Entry) -> bool:
-        """Whether a ledger must store this entry's content."""
-        return False
+    def account(self) -> object:
+        """Equal for two channels that can use each other's uploads."""
 
 
 @dataclass
 class Draft:
     """A request in the making."""
 
-    body: Json  # the program's arguments, with `system` and `tools` in wire form
-    platform: str
-    policies: list[Policy]
-    api: Api | None  # None where no request may be made
-    previous: Transcript
-    new: Transcript
-    summarising: bool  # the messages are to be summarised, so they end as they once did
-    settings: Json = field(
-        default_factory=dict
-    )  # arguments to send in place of the program's
-    answered: bool = False  # whether it carries on from the previous request's reply
+    body: Json  # the program's
+    turns: list[Turn]
+    prompt: Prompt
+    channel: Channel
+    previous: Transcript | None
+    opening: Opening
+    entries: list[Entry] = field(default_factory=list)
+    has_warned: bool = False
+    is_overdue: bool = False
+    may_overrun: bool = False  # it is outgrown, but should wait for a summary
+    cleared_tokens: int = 0  # which the server will take out of view
 
     @property
-    def explaining(self) -> list[Policy]:
-        """The policies that may explain an edit. After `forget`, every edit wins."""
-        return [] if self.previous.forgotten else self.policies
+    def additions(self) -> list[Addition]:
+        return [entry.addition for entry in self.entries if entry.addition]
 
-    def setting(self, name: str) -> Any:
-        return self.settings.get(name, self.body.get(name))
+    def newest_first(self) -> Iterator[Json]:
+        return (entry.message for entry in reversed(self.entries) if entry.message)
 
-    def restart_prefix(self) -> None:
-        self.new.prefix = prefix_of(self.body)
+    def request(self) -> Json:
+        messages = [entry.message for entry in self.entries if entry.message]
+        return opened(self.body, self.opening) | {"messages": messages}
 
-    def prefix_to_send(self) -> Json:
-        return prefix_to_send(self.new.prefix, changes_in(self.new.entries), self.body)
+    def add(self, update: Update) -> None:
+        self.opening = update.opening
+        self.entries += [Entry(addition=addition) for addition in update.additions]
 
-    def take(self, turns: list[Turn], *, spoiled: bool, why: str) -> None:
-        """Append the program's own messages, without thinking that is spoiled."""
-        for turn in turns:
-            message = without_thinking(turn.message) if spoiled else turn.message
-            tags = frozenset(["reply"] if turn.thinking and not spoiled else [])
-            self.new.entries.append(
-                Entry(turn, message if blocks(message) else None, tags)
-            )
-        if spoiled and any(turn.thinking for turn in turns):
-            self.warn(why)
+    def add_betas(self, *betas: str) -> None:
+        self.opening = replace(self.opening, betas=self.opening.betas.union(betas))
+
+    def reopen(self) -> None:
+        """For entries without thinking or additions, which any opening will suit."""
+        earlier = self.previous.opening if self.previous else None
+        platform, messages = self.channel.platform, self.newest_first()
+        self.add(reopened(earlier, self.body, self.prompt, platform, messages))
+
+    def as_written(self, is_bare: bool) -> None:
+        self.opening = open_with(self.body, Prompt(*self.prompt[:2]), None)
+        self.entries = [Entry(turn, is_bare=is_bare) for turn in self.turns]
+        self.cleared_tokens = 0
 
     def warn(self, why: str) -> None:
-        if not self.new.warned and not self.previous.forgotten:
+        if not self.has_warned and any(turn.thinking for turn in self.turns):
             log.warning("Earlier thinking is left out of this conversation: %s.", why)
-            self.new.warned = True
+            self.has_warned = True
 
-    def start_over(self, why: str) -> None:
-        """Send the program's own version, as the start of a new transcript."""
-        self.new.entries = []
-        self.restart_prefix()
-        self.take(self.new.view, spoiled=True, why=why)
+    def load(self, entries: list[Entry] | None = None) -> Load:
+        entries = self.entries if entries is None else entries
+        opening = size_of([self.body.get("system"), self.body.get("tools")])
+        own = total([opening, *(turn.size for turn in self.turns)])
+        sent = total([opening, *(entry.size for entry in entries)])
+        kept = revoked = summary = 0
+        for entry in entries:
+            if entry.addition and entry.addition.is_summary:
+                summary = len(entry.addition.message["content"][0]["content"]) // 4
+            elif entry.addition:
+                revoked += (
+                    0 if "clear_at" in entry.addition.message else entry.size.tokens
+                )
+            elif entry.whereabouts is not Whereabouts.SHOWN:
+                kept += entry.size.tokens
+            elif entry.instead and entry.turn:
+                kept += entry.size.tokens - entry.turn.size.tokens
+        return Load(own, sent, kept - self.cleared_tokens, revoked, summary)
 
-    def newest_user_turn(self) -> int | None:
-        """Its index, unless the model is in mid-turn and nothing may be added yet."""
-        found, entries = None, self.new.entries
-        for at in reversed(range(len(entries))):
-            message = entries[at].message
-            if message and message["role"] == "assistant":
-                return None if awaits_server_tool(message) else found
-            if message and message["role"] == "user" and found is None:
-                found = at
-        return found
 
-    def add_to_user_turn(
-        self, content: list[Json], tag: str, ahead: bool = False
-    ) -> None:
-        """At its end, or `ahead` of the user's own words. Tool results stay first."""
-        if (at := self.newest_user_turn()) is not None:
-            entry = self.new.entries[at]
-            own = blocks(entry.message)
-            place = len(blocks(entry.message, "tool_result") if ahead else own)
-            message = {"role": "user", "content": own[:place] + content + own[place:]}
-            self.new.entries[at] = entry.but(tag, message=message)
+class Policy:
+    """Lets the ledger honour one kind of mark. An edit that none explains wins."""
 
-    def bind(self, behavior: str) -> None:
-        """Say what becomes of thinking that fails the check, unless the program has."""
-        if thinking := bound(self.setting("thinking"), behavior):
-            self.settings["thinking"] = thinking
-            self.new.betas |= {BINDING_BETA}
+    asks_api = False  # whether `shrink` makes a request
+
+    def read(self, messages: list[Json]) -> list[Json]:
+        """The program's messages, less any that `conclude` sends in another way."""
+        return messages
+
+    def missing(self, entry: Entry, anchor: str, draft: Draft) -> Entry | None:
+        """The entry for a message that is gone. `anchor` names the next reply."""
+        return None
+
+    def revised(self, entry: Entry, turn: Turn) -> Entry | None:
+        """The entry to send for a message that is now `turn`."""
+        return None
+
+    async def prepare(self, draft: Draft) -> None:
+        """Acts on the entries. It runs again if the draft starts over."""
+
+    async def shrink(self, draft: Draft) -> None:
+        """Acts on a draft that has outgrown its limits."""
+
+    def conclude(self, draft: Draft) -> None:
+        """Adds to a draft whose entries are settled."""

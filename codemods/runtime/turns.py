@@ -2,117 +2,108 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from .content import THINKING, Json, blocks, unmarked, wire, without_thinking
+from .content import (
+    THINKING,
+    Json,
+    blocks,
+    canonical,
+    digest,
+    hashed,
+    unmarked,
+    wire,
+    without_thinking,
+)
+from .sizes import Size, size_of
+
+MIN_SECRET = 24  # characters; a gateway may simply number its tool calls
 
 
 @dataclass(eq=False)
 class Turn:
     """One of the program's messages, as it was when a request was made."""
 
-    role: str
-    key: str  # digest of all that the prefix check compares
-    thinking: str  # digest of its first signature, if it has one
-    id: str  # outlasts edits, where tool calls or a signature tell the message apart
-    message: Json  # without cache markers
+    digest: str  # of all that the prefix check compares
+    thinking: str  # a digest of its signatures, or empty
+    message: Json  # without cache markers; empty if a record had only the digests
     marked: Json  # with them
-    genuine: bool = False  # has something that a program would not make up as a reply
-    compacted: bool = False  # opens with a server summary
-    original: object = None  # equals the program's message until that is changed
-
-    @property
-    def unique(self) -> bool:
-        return self.id != self.key
+    source: object = None  # equals the program's message until that is changed
+    length: int = 0  # of its JSON, roughly
 
     @classmethod
     def of(cls, source: Any) -> Turn:
-        marked = wire(source)
-        thoughts = [_signature(block) for block in blocks(marked, *THINKING)]
-        if not all(thoughts):  # the API refuses thinking that lost its signature
-            marked, thoughts = without_thinking(marked), []
-        message = {**marked, "content": unmarked(marked["content"])}
-        content = blocks(message)
+        source = marked = message = wire(source)
+        signatures = []
+        if isinstance(source["content"], list):
+            # Saving and loading adds nulls, which the API would count or refuse.
+            content = [_without_nulls(block) for block in source["content"]]
+            marked = {**source, "content": content}
+            signatures = [_signature(block) for block in blocks(marked, *THINKING)]
+            if not all(signatures):  # the API refuses thinking without its signature
+                marked, signatures = without_thinking(marked), []
+            message = {**marked, "content": unmarked(marked["content"])}
+            marked = message if marked == message else marked
         compared = [
-            _compared(block) for block in content if block.get("type") not in THINKING
+            {**block, "text": block["text"].strip()} if "text" in block else block
+            for block in blocks(message)
+            if block["type"] not in THINKING
         ]
-        key = digest({**message, "content": compared})
-        thinking = digest(thoughts[0]) if thoughts else ""
-        calls = [block["id"] for block in blocks(message, "tool_use")]
-        calls += [
-            "=" + block["tool_use_id"] for block in blocks(message, "tool_result")
-        ]
-        original = _snapshot(source)
-        return cls(
-            role=message["role"],
-            key=key,
-            thinking=thinking,
-            id=digest(calls[0]) if calls else thinking or key,
-            message=message,
-            marked=message if message == marked else marked,
-            genuine=len(blocks(message, "text")) < len(content) or marked != original,
-            compacted=any(
-                block.get("content") for block in blocks(message, "compaction")
-            ),
-            original=original,
-        )
+        thinking = digest("".join(signatures)) if signatures else ""
+        encoded = canonical({**message, "content": compared})
+        length = len(encoded) + sum(map(len, signatures))
+        return cls(hashed(encoded), thinking, message, marked, source, length)
+
+    @cached_property
+    def size(self) -> Size:
+        return size_of(self.message)
+
+    @cached_property
+    def is_summary(self) -> bool:
+        return any(b.get("content") for b in blocks(self.message, "compaction"))
 
 
-def read(messages: Iterable[Any], known: list[Turn]) -> list[Turn]:
+def read(messages: Iterable[Any], known: Sequence[Turn]) -> list[Turn]:
     """The messages as turns. Those unchanged since `known` are reused, for speed."""
-    turns, at, places = [], 0, None
+    turns, at = [], 0
+    places: dict[tuple[str, str], int] = {}
     for message in messages:
-        if at < len(known) and known[at].original == message:
-            turns.append(known[at])
+        if at < len(known) and known[at].source == message:
+            turn = known[at]
         else:
-            turns.append(Turn.of(message))
-            if at < len(known):
-                places = places or {turn.id: place for place, turn in enumerate(known)}
-                at = places.get(turns[-1].id, at)
+            turn = Turn.of(message)
+            if at < len(known):  # a window may have slid
+                places = places or {
+                    (old.digest, old.thinking): place for place, old in enumerate(known)
+                }
+                at = places.get((turn.digest, turn.thinking), at)
+        turns.append(turn)
         at += 1
     return turns
 
 
-def newest_reply(turns: list[Turn]) -> int | None:
-    return next(
-        (at for at in reversed(range(len(turns))) if turns[at].role == "assistant"),
-        None,
+def secret_of(message: Json) -> str | None:
+    """What names a reply, and nobody else can produce: never its words."""
+    if message.get("role") == "assistant":
+        for block in blocks(message, *THINKING, "tool_use"):
+            secret: str = (
+                block.get("signature") or block.get("data") or block.get("id", "")
+            )
+            if len(secret) >= MIN_SECRET:
+                return secret
+    return None
+
+
+def _signature(block: Json) -> str:
+    return str(
+        ("thinking" in block and block.get("signature")) or block.get("data", "")
     )
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(
-        json.dumps(value, sort_keys=True, default=str).encode()
-    ).hexdigest()[:32]
-
-
-def _signature(block: Json) -> Any:
-    return ("thinking" in block and block.get("signature")) or block.get("data")
-
-
-def _compared(block: Json) -> Json:
-    return {
-        k: v.strip() if k == "text" else v for k, v in block.items() if v is not None
-    }
-
-
-class _Fields:
-    """Equals an SDK object for as long as that object's fields stay the same."""
-
-    def __init__(self, model: object) -> None:
-        self.fields = _snapshot(vars(model))
-
-    def __eq__(self, other: object) -> bool:
-        return bool(self.fields == getattr(other, "__dict__", None))
-
-
-def _snapshot(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _snapshot(item) for name, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_snapshot(item) for item in value]
-    return _Fields(value) if hasattr(value, "model_dump") else value
+def _without_nulls(block: Json) -> Json:
+    if None not in block.values():
+        return block
+    return {name: value for name, value in block.items() if value is not None}

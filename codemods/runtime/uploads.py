@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import inspect
 import re
+import time
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from .content import Json
+from .content import Json, digest
 from .download import download
-from .sending import Api, finish, log
+from .recent import Recent
+from .sending import blocking, finish, log
 from .support import WITHOUT_FILES, platform_of, runs_check
 
+Upload = Callable[[str, bytes, str, int], Awaitable[str]]
+
+LONGEST_EXPIRY = 90 * 24 * 3600  # seconds; the most that the API allows
 MAX_INLINE_IMAGE_BYTES = 3_750_000  # 5 MB as base64
 _MAGIC = {
     "image/png": rb"\x89PNG",
@@ -20,33 +27,69 @@ _MAGIC = {
     "image/webp": rb"(?s)RIFF....WEBP",
     "application/pdf": rb"%PDF",
 }
+_uploaded: Recent[tuple[str, float]] = Recent()  # an id, and until when to reuse it
 
 
-def upload_url(client: Any, url: str, *, model: str, platform: str = "") -> Any:
-    """The `source` for a file. It stays a URL on a model without the check."""
-    return finish(_source(Api(client, threads=False), url, model, platform))
+def upload_url(
+    client: Any,
+    url: str,
+    *,
+    model: str,
+    platform: str = "",
+    expiry: int = LONGEST_EXPIRY,
+) -> Any:
+    """The `source` for a file. It stays a URL on a model without the check.
+
+    A conversation that names the file fails once `expiry` seconds have passed.
+    """
+    return finish(_source(client, url, model, platform, expiry, is_async=False))
 
 
 async def upload_url_async(
-    client: Any, url: str, *, model: str, platform: str = ""
+    client: Any,
+    url: str,
+    *,
+    model: str,
+    platform: str = "",
+    expiry: int = LONGEST_EXPIRY,
 ) -> Any:
     """`upload_url`, for an async client."""
-    return await _source(Api(client, threads=True), url, model, platform)
+    return await _source(client, url, model, platform, expiry, is_async=True)
 
 
-async def _source(api: Api, url: str, model: str, platform: str) -> Json:
-    if not runs_check(model):
+async def _source(
+    client: Any, url: str, model: str, platform: str, expiry: int, is_async: bool
+) -> Json:
+    if not runs_check(model) or not hasattr(type(client), "post"):  # a test's fake
         return {"type": "url", "url": url}
-    return await pin(api, url, platform or platform_of(api.client), {})
+
+    async def upload(name: str, data: bytes, kind: str, seconds: int) -> str:
+        # Not `client.files`, which older releases of the SDK lack.
+        stored = client.post(
+            "/v1/files",
+            cast_to=object,
+            body={"expires_in_seconds": seconds},
+            files=[("file", (name, data, kind))],
+            options={"headers": {"Content-Type": "multipart/form-data"}},
+        )
+        return str((await stored if inspect.isawaitable(stored) else stored)["id"])
+
+    account = [client.base_url, client.auth_headers]
+    platform = platform or platform_of(client)
+    return await pin(url, upload, account, platform, expiry, is_async)
 
 
-async def pin(api: Api, url: str, platform: str, uploaded: dict[str, Json]) -> Json:
-    """A `file_id`, or base64 without a Files API, or the URL if that fails.
-
-    `uploaded` holds the sources made so far, by the digest of their bytes.
-    """
+async def pin(
+    url: str,
+    upload: Upload,
+    account: object,
+    platform: str,
+    expiry: int,
+    is_async: bool,
+) -> Json:
+    """A `file_id`, or base64 without a Files API, or the URL if that fails."""
     try:
-        data = await api.blocking(download, url)
+        data = await blocking(is_async, download, url)
         kind = next((k for k, magic in _MAGIC.items() if re.match(magic, data)), None)
         if kind is None:
             raise ValueError("it is no image or PDF of a type that the API takes")
@@ -55,13 +98,13 @@ async def pin(api: Api, url: str, platform: str, uploaded: dict[str, Json]) -> J
                 raise ValueError(f"it is larger than {MAX_INLINE_IMAGE_BYTES:,} bytes")
             encoded = base64.b64encode(data).decode()
             return {"type": "base64", "media_type": kind, "data": encoded}
-        digest = hashlib.sha256(data).hexdigest()
-        if digest not in uploaded:
-            file = (kind.replace("/", "."), data, kind)
-            headers = {"Content-Type": "multipart/form-data"}
-            stored = await api.post("/v1/files", headers, files=[("file", file)])
-            uploaded[digest] = {"type": "file", "file_id": stored["id"]}
-        return uploaded[digest]
+        key = digest([account, expiry, hashlib.sha256(data).hexdigest()])
+        known = _uploaded.get(key)
+        if known is None or known[1] < time.time():
+            file_id = await upload(kind.replace("/", "."), data, kind, expiry)
+            known = file_id, time.time() + expiry / 10  # so most of its life is left
+            _uploaded.put(key, known)
+        return {"type": "file", "file_id": known[0]}
     except Exception as error:  # whatever went wrong, the URL works as it did before
         public = re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)  # no credentials in the log
         log.warning("%r is sent as a URL, as it could not be pinned: %s", public, error)
