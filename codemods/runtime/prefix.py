@@ -250,8 +250,11 @@ class Prefix:
         async def ask(request: Json, betas: frozenset[str]) -> Json:
             scopes = {name: arguments[name] for name in _SCOPES if name in arguments}
             betas |= betas_of(arguments, client)
-            reply = client.messages.create(**with_body(scopes, request, betas, client))
-            answer: Json = wire(await reply if inspect.isawaitable(reply) else reply)
+            # Raw, since only the beta types know a compaction block.
+            create = client.messages.with_raw_response.create
+            raw = create(**with_body(scopes, request, betas, client))
+            raw = await raw if inspect.isawaitable(raw) else raw
+            answer: Json = raw.http_response.json()
             return answer
 
         assert self._opening
