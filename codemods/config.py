@@ -69,6 +69,22 @@ def _model(value: object) -> str:
     return value.strip()
 
 
+def _requirement(value: object) -> str:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    expected = ValueError("a requirement for your build of the helpers, as in NAME==VERSION")
+    if not isinstance(value, str) or not value.isprintable():
+        raise expected
+    try:
+        name = Requirement(value).name.lower()
+    except InvalidRequirement:
+        raise expected from None
+    # A wheel's file name is also a valid name, which pip would look for on an index.
+    if name == "anthropic" or name.endswith((".whl", ".tar.gz", ".zip")):
+        raise expected
+    return value.strip()
+
+
 def _switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("true or false")
@@ -101,4 +117,5 @@ _READERS: dict[str, Callable[[object], object]] = {
     "ignore": _rule_names,
     "errors-only": _switch,
     "exclude": _strings,
+    "runtime": _requirement,
 }

@@ -7,7 +7,8 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from codemods.analysis.conversations import Conversation, conversations_of
@@ -20,12 +21,15 @@ from codemods.analysis.requests import requests_in
 from codemods.analysis.syntax import distinct, start, statement_of
 from codemods.files.changes import Changes
 from codemods.files.discovery import discover, uses_sdk
+from codemods.files.paths import relative
 from codemods.findings import Report, Skipped, in_order
 from codemods.rewrite.describing import describe, title_of
 from codemods.rewrite.draft import Draft
 from codemods.rewrite.planning import Decision, decide, decide_alone
-from codemods.rewrite.rendering import Plan, render
-from codemods.rules import RULES, model_refuses
+from codemods.rewrite.refreshing import stale_copies
+from codemods.rewrite.rendering import Plan, obstacle_to, render
+from codemods.rewrite.supply import Supply
+from codemods.rules import RULES, model_refuses, stale_helpers
 from codemods.rules.mended import still_open
 from codemods.rules.model_refuses import names_of_model, refusals
 from codemods.rules.rule import Cause, Rule
@@ -39,7 +43,16 @@ CUT_SHORT = (
 RECURSION_LIMIT = 6000
 MODEL_ID = re.compile(r"[\w.:/-]*claude-(?:(?:opus|sonnet|haiku|fable|mythos)-\d|\d)[\w.:@-]*")
 
-Verdicts = list[tuple[Rule, Cause, Decision]]
+
+@dataclass(frozen=True)
+class Verdict:
+    rule: Rule
+    cause: Cause
+    decision: Decision
+    is_optional: bool = False  # only reported: the decision is what `--no-errors-only` would do
+
+
+Verdicts = list[Verdict]
 
 
 @dataclass
@@ -47,10 +60,11 @@ class Migration:
     report: Report
     plans: list[Plan]
     paths: Sequence[Path]
+    supply: Supply
 
     def changes(self, plans: Sequence[Plan] | None = None) -> Changes:
         with _room_to_work():
-            return render(self.plans if plans is None else plans, self.paths)
+            return render(self.plans if plans is None else plans, self.supply, self.paths)
 
 
 def examine(
@@ -63,16 +77,17 @@ def examine(
     _validate(settings)
     paths = [Path(os.path.abspath(path)) for path in paths]
     tree = discover(paths, settings.exclude)
-    project = Project(tree.python, paths)
-    report = Report(files=len(tree.python), not_covered=list(filter(uses_sdk, tree.other)))
+    project = Project(tree, paths)
+    report = Report(files=project.file_count, not_covered=list(filter(uses_sdk, tree.other)))
     seeds = [path for path, content in project.contents.items() if prefilter(content)]
     with _room_to_work():
         sends = _sends_in(filter(None, map(project.module, seeds)))
         conversations = conversations_of(sends)
+        supply = Supply(project, settings.runtime)
         verdicts: dict[Conversation, Verdicts] = {}
         for done, conversation in enumerate(conversations, 1):
             with _working_on(module_of(conversation.requests[0].call)):
-                verdicts[conversation] = _decide(conversation, settings)
+                verdicts[conversation] = _supplied(_decide(conversation, settings), supply)
             if progress:
                 progress(done, len(conversations))
         if settings.model:
@@ -80,11 +95,12 @@ def examine(
         plans = [
             _plan(conversation, own, settings, report) for conversation, own in verdicts.items()
         ]
+        plans = [*_refreshes(supply, settings, report), *(p for p in plans if p.draft.modules)]
     report.requests = [locate(request.call) for request in distinct(send.request for send in sends)]
     report.findings = in_order(report.findings)
     unfinished = dict.fromkeys(project.cut_short, CUT_SHORT) | project.unreadable
     report.skipped = tree.skipped + [Skipped(Path(p), why) for p, why in sorted(unfinished.items())]
-    return Migration(report, [plan for plan in plans if plan.draft.modules], paths)
+    return Migration(report, plans, paths, supply)
 
 
 def _sends_in(modules: Iterable[Module]) -> list[Send]:
@@ -130,9 +146,39 @@ def _decide(conversation: Conversation, settings: Settings) -> Verdicts:
         (rule, cause) for rule in RULES.values() if rule.find for cause in rule.find(conversation)
     )
     rules = {cause: rule for rule, raised in found if (cause := still_open(raised, conversation))}
-    wanted = [cause for cause, rule in rules.items() if _is_wanted(rule, cause, settings)]
-    decisions = decide(conversation, wanted, list(rules), settings)
-    return [(rules[cause], cause, decision) for decision in decisions for cause in decision.causes]
+    wanted = [cause for cause, rule in rules.items() if _is_wanted(rule, cause.node, settings)]
+    due = [cause for cause in wanted if cause.fails or settings.mends_warnings]
+
+    def verdicts_on(causes: list[Cause]) -> Iterator[Verdict]:
+        for decision in decide(conversation, causes, list(rules), settings):
+            for cause in decision.causes:
+                yield Verdict(rules[cause], cause, decision)
+
+    verdicts = list(verdicts_on(due))
+    if due != wanted:
+        # Mending the warnings too may take another kind of fix, so it is planned on its own.
+        warnings = (each for each in verdicts_on(wanted) if each.cause not in due)
+        verdicts += (replace(each, is_optional=True) for each in warnings)
+    return verdicts
+
+
+def _supplied(verdicts: Verdicts, supply: Supply) -> Verdicts:
+    """A fix whose helpers cannot be had is left to a person."""
+    drafts = {verdict.decision.draft for verdict in verdicts}
+    obstacles = {draft: obstacle_to(draft, supply) for draft in drafts if draft}
+    result = []
+    for verdict in verdicts:
+        reason = verdict.decision.draft and obstacles[verdict.decision.draft]
+        result.append(_left_to_a_person(verdict, reason) if reason else verdict)
+    return result
+
+
+def _refreshes(supply: Supply, settings: Settings, report: Report) -> Iterator[Plan]:
+    is_wanted = partial(_is_wanted, stale_helpers.RULE, settings=settings)
+    for folder, finding in stale_copies(supply, is_wanted):
+        report.findings.append(finding)
+        if finding.fix != "manual":
+            yield Plan(relative(folder), [finding], Draft(), refreshes=folder)
 
 
 def _move(verdicts: dict[Conversation, Verdicts], settings: Settings, model: str) -> None:
@@ -142,19 +188,22 @@ def _move(verdicts: dict[Conversation, Verdicts], settings: Settings, model: str
         if not any(conversation.is_multi_turn for conversation in group):
             continue
         found = [
-            (c, cause, decide_alone(cause, settings)) for c in group for cause in refusals(c, model)
+            (conversation, Verdict(rule, cause, decide_alone(cause, settings)))
+            for conversation in group
+            for cause in refusals(conversation, model)
         ]
-        decided = [*found, *(verdict for c in group for verdict in verdicts[c])]
-        is_stuck = any(cause.fails and decision.draft is None for _, cause, decision in decided)
-        for conversation, cause, decision in found:
-            if is_stuck and decision.draft:
-                decision = Decision(
-                    "manual", [cause], reason="the errors that need a person come first"
-                )
-            if _is_wanted(rule, cause, settings):
-                verdicts[group[0] if decision.draft else conversation].append(
-                    (rule, cause, decision)
-                )
+        decided = [verdict for _, verdict in found]
+        decided += (verdict for conversation in group for verdict in verdicts[conversation])
+        is_stuck = any(each.cause.fails and each.decision.draft is None for each in decided)
+        for conversation, verdict in found:
+            if is_stuck and verdict.decision.draft:
+                verdict = _left_to_a_person(verdict, "the errors that need a person come first")
+            if _is_wanted(rule, verdict.cause.node, settings):
+                verdicts[group[0] if verdict.decision.draft else conversation].append(verdict)
+
+
+def _left_to_a_person(verdict: Verdict, reason: str) -> Verdict:
+    return replace(verdict, decision=Decision("manual", [verdict.cause], reason=reason))
 
 
 def _model_names(conversation: Conversation) -> Iterator[ast.AST]:
@@ -165,8 +214,12 @@ def _plan(
     conversation: Conversation, verdicts: Verdicts, settings: Settings, report: Report
 ) -> Plan:
     plan = Plan(title_of(conversation), [], Draft())
-    for rule, cause, decision in verdicts:
-        findings = describe(rule, cause, decision, settings)
+    for verdict in verdicts:
+        decision = verdict.decision
+        findings = describe(verdict.rule, verdict.cause, decision, settings)
+        if verdict.is_optional:
+            report.findings += (replace(finding, is_optional=True) for finding in findings)
+            continue
         report.findings += findings
         plan.findings += (finding for finding in findings if finding.fix != "manual")
         if decision.draft is not None:
@@ -174,10 +227,10 @@ def _plan(
     return plan
 
 
-def _is_wanted(rule: Rule, cause: Cause, settings: Settings) -> bool:
+def _is_wanted(rule: Rule, node: ast.AST, settings: Settings) -> bool:
     if rule.name in settings.ignore or (settings.select and rule.name not in settings.select):
         return False
-    return (cause.fails or not settings.errors_only) and not _is_ignored(rule, cause.node)
+    return not _is_ignored(rule, node)
 
 
 def _is_ignored(rule: Rule, node: ast.AST) -> bool:

@@ -1,7 +1,7 @@
 """What a run found: the one model behind every report format."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +29,7 @@ class Finding:
     cost: str = ""  # what the change costs at run time
     steps: tuple[str, ...] = ()  # what a person should do about a manual finding
     trail: tuple[Location, ...] = ()  # the calls between the cause and the request
+    is_optional: bool = False  # a warning that `fix` leaves unless it is asked to mend warnings
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,20 @@ class Report:
     not_covered: list[Path] = field(default_factory=list)  # other languages that use the SDK
     files: int = 0  # Python files and notebooks seen
     requests: list[Location] = field(default_factory=list)  # Claude calls seen
+    hides_warnings: bool = False  # some were found, and left out of `findings`
+
+    @property
+    def due(self) -> list[Finding]:
+        """The findings that `fix` mends, or that count against it if it cannot."""
+        return [finding for finding in self.findings if not finding.is_optional]
+
+    @property
+    def optional(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_optional]
+
+    def without_warnings(self) -> "Report":
+        errors = [finding for finding in self.findings if finding.severity == "error"]
+        return replace(self, findings=errors, hides_warnings=errors != self.findings)
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -34,5 +34,10 @@ class Settings:
     on_mismatch: OnMismatch | None = None
     select: frozenset[str] = frozenset()  # empty: every rule
     ignore: frozenset[str] = frozenset()
-    errors_only: bool = False
+    errors_only: bool | None = None  # None: warnings are reported, but not mended
     exclude: tuple[str, ...] = ()  # gitignore-style patterns
+    runtime: str | None = None  # a requirement that gives the helpers. None: they are copied
+
+    @property
+    def mends_warnings(self) -> bool:
+        return self.errors_only is False

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from codemods.analysis.import_graph import ImportGraph
 from codemods.analysis.modules import Module
+from codemods.analysis.named_like_tests import imported_by_program
+from codemods.files.discovery import Tree
 from codemods.files.source import Source, Unreadable, read_bytes
 
 # A name that more files mention than this says nothing about which object is meant.
@@ -34,18 +36,17 @@ class Scope:
 class Project:
     """Reads every file once, and parses one only when the analysis needs it."""
 
-    def __init__(self, paths: Sequence[Path], tops: Sequence[Path]) -> None:
+    def __init__(self, tree: Tree, tops: Sequence[Path]) -> None:
+        self.helper_folders = tree.helper_folders
         self.contents: dict[str, bytes] = {}
         self.unreadable: dict[str, str] = {}
         self.cut_short: set[str] = set()  # modules whose analysis met `MAX_REACH`
-        for path in paths:
-            try:
-                self.contents[str(path)] = read_bytes(path)
-            except Unreadable as error:
-                self.unreadable[str(path)] = str(error)
-        self.imports = ImportGraph(
-            self.contents, {str(t if t.is_dir() else t.parent) for t in tops}
-        )
+        folders = {str(top if top.is_dir() else top.parent) for top in tops}
+        self._read(tree.python)
+        without_tests = ImportGraph(self.contents, folders)
+        self._read(imported_by_program(tree.tests, self.contents, without_tests))
+        self.file_count = len(self.contents) + len(self.unreadable)
+        self.imports = ImportGraph(self.contents, folders)
         self._paths = sorted(self.contents)
         self._seed = ""
         self._followed: set[str] = set()
@@ -53,10 +54,16 @@ class Project:
         # Caches live and die with the run.
         self.module = cache(self._parse)
         self._scope = cache(self._narrow)
-        self.has_test_with = cache(self._search_tests)
         self._imported = cache(self._list_imported)
         self._mentioning = cache(self._search)
         self._importers = cache(self._group_by_import)
+
+    def _read(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            try:
+                self.contents[str(path)] = read_bytes(path)
+            except Unreadable as error:
+                self.unreadable[str(path)] = str(error)
 
     def _parse(self, path: str) -> Module | None:
         try:
@@ -119,10 +126,6 @@ class Project:
 
     def is_in_large_service(self, path: str) -> bool:
         return self._scope(self.imports.root_of(os.path.dirname(path))).is_large
-
-    def _search_tests(self, pattern: re.Pattern[bytes]) -> bool:
-        tests = (path for path in self._paths if "test" in os.path.basename(path))
-        return any(pattern.search(self.contents[path]) for path in tests)
 
     def _list_imported(self, path: str) -> Scope:
         reached = self.imports.reached_from(path)

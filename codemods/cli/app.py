@@ -12,6 +12,7 @@ import typer
 
 from codemods.cli.audit import audit
 from codemods.cli.batch import batch, batch_merge
+from codemods.cli.build_runtime import build_runtime
 from codemods.cli.check import check
 from codemods.cli.explain import explain
 from codemods.cli.fix import fix
@@ -34,6 +35,7 @@ app.command()(serve)
 app.command()(audit)
 app.command()(batch)
 app.command()(batch_merge)
+app.command()(build_runtime)
 
 
 def _show_version(asked: bool) -> None:

@@ -71,6 +71,7 @@ def batch(
     platform: options.PlatformOption = None,
     compaction: options.CompactionOption = None,
     on_mismatch: options.OnMismatchOption = None,
+    runtime: options.RuntimeOption = None,
     select: options.SelectOption = None,
     ignore: options.IgnoreOption = None,
     errors_only: options.ErrorsOnlyOption = None,
@@ -79,7 +80,7 @@ def batch(
     """Migrate many repositories, each with one commit on a branch.
 
     Checkouts and uncommitted work are never touched. Exits with 1 if any service failed or has
-    findings left.
+    findings left. Warnings are mended, and counted, only with --no-errors-only.
     """
     if os.name != "posix":
         raise UsageError("batch needs Linux or macOS; on Windows, run it under WSL")

@@ -18,7 +18,7 @@ def check(
     compaction: options.CompactionOption = None,
     select: options.SelectOption = None,
     ignore: options.IgnoreOption = None,
-    errors_only: options.ErrorsOnlyOption = None,
+    errors_only: options.ReportErrorsOnlyOption = None,
     exclude: options.ExcludeOption = None,
 ) -> None:
     """Find code that edits a conversation's past.
@@ -34,8 +34,14 @@ def check(
     from codemods.report.wording import is_complete
 
     paths = paths or [Path()]
-    settings = load_settings(common_parent(paths), **options.given(context))
+    flags = options.given(context)
+    # The flag only chooses what is shown. The plans stay those of a plain `fix`.
+    flags.pop("errors_only", None)
+    settings = load_settings(common_parent(paths), **flags)
+    hides_warnings = settings.errors_only if errors_only is None else errors_only
     with progress_line() as progress:
         report = examine(paths, settings, progress).report
+    if hides_warnings:
+        report = report.without_warnings()
     print_report(report, output_format)
     raise typer.Exit(0 if is_complete(report) and not report.findings else 1)

@@ -21,6 +21,7 @@ def fix(
     platform: options.PlatformOption = None,
     compaction: options.CompactionOption = None,
     on_mismatch: options.OnMismatchOption = None,
+    runtime: options.RuntimeOption = None,
     select: options.SelectOption = None,
     ignore: options.IgnoreOption = None,
     errors_only: options.ErrorsOnlyOption = None,
@@ -28,8 +29,9 @@ def fix(
 ) -> None:
     """Rewrite agent loops so that they only append.
 
-    Exits with 0 if nothing is left, 1 if findings or unchecked files are, and 2 on an error. With
-    --diff, 1 means that something would change.
+    Mends errors, and warnings only with --no-errors-only. Exits with 0 if all of those are mended,
+    1 if some are left or files went unchecked, and 2 on an error. With --diff, 1 means that
+    something would change.
     """
     from codemods.config import load_settings
     from codemods.files.paths import common_parent

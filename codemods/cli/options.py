@@ -50,6 +50,14 @@ OnMismatchOption = Annotated[
         " spoiled thinking.",
     ),
 ]
+RuntimeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--runtime",
+        metavar="REQUIREMENT",
+        help="Require your own build of the helpers, instead of copying them. See build-runtime.",
+    ),
+]
 SelectOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -62,9 +70,17 @@ IgnoreOption = Annotated[
         "--ignore", metavar="RULES", autocompletion=complete_rule, help="Leave out these rules."
     ),
 ]
-ErrorsOnlyOption = Annotated[
+ReportErrorsOnlyOption = Annotated[
     bool | None,
     typer.Option("--errors-only/--no-errors-only", help="Leave out warnings.", show_default=False),
+]
+ErrorsOnlyOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--errors-only/--no-errors-only",
+        help="Leave warnings as they are, or mend them too. [default: errors-only]",
+        show_default=False,
+    ),
 ]
 ExcludeOption = Annotated[
     list[str] | None,

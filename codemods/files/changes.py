@@ -1,6 +1,6 @@
 """Edits that are ready to be shown or written."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from codemods.findings import Finding, Report, Skipped
 class FileChange:
     path: Path
     before: bytes | None  # None: a new file
-    after: bytes
+    after: bytes | None  # None: the file is deleted
 
 
 @dataclass
@@ -49,7 +49,10 @@ class Changes:
         return [file for file in self.files if file.path.parent.name != HELPER_PACKAGE]
 
     @property
-    def helper_counts(self) -> Counter[Path]:
-        """How many helpers are copied into each helper package."""
-        folders = (file.path.parent for file in self.shared)
-        return Counter(folder for folder in folders if folder.name == HELPER_PACKAGE)
+    def copies(self) -> dict[Path, list[FileChange]]:
+        """The changes to each copy of the helpers."""
+        by_folder = defaultdict(list)
+        for file in self.shared:
+            if file.path.parent.name == HELPER_PACKAGE:
+                by_folder[file.path.parent].append(file)
+        return by_folder

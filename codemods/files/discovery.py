@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codemods.files.paths import repository_root, upward
+from codemods.files.suites import is_test
 from codemods.findings import Skipped
 from codemods.settings import UsageError
 
@@ -42,7 +43,9 @@ _IMPORTS_WITHIN = 256 * 1024  # bytes
 @dataclass
 class Tree:
     python: list[Path] = field(default_factory=list)
+    tests: list[Path] = field(default_factory=list)  # Python files that are not in `python`
     other: list[Path] = field(default_factory=list)  # source files in other languages
+    helper_folders: list[Path] = field(default_factory=list)  # they are not entered
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -58,9 +61,20 @@ def discover(paths: Iterable[Path], exclude: Sequence[str] = ()) -> Tree:
     walk.follow_links(roots)
 
     tree = Tree(skipped=[Skipped(Path(path), why) for path, why in sorted(walk.skipped.items())])
+    tree.helper_folders = sorted(map(Path, walk.helper_folders))
     for file in sorted(walk.files, key=lambda file: file.split(os.sep)):
-        (tree.other if file.endswith(_OTHER) else tree.python).append(Path(file))
+        path = Path(file)
+        if "test" not in file or not _is_test_of_all(path, roots):
+            (tree.other if file.endswith(_OTHER) else tree.python).append(path)
+        elif file.endswith(_PYTHON):
+            tree.tests.append(path)
     return tree
+
+
+def _is_test_of_all(path: Path, roots: list[Path]) -> bool:
+    """Whether it is a test as seen from each given path that holds it."""
+    above = [root for root in roots if path.is_relative_to(root)]
+    return path not in above and all(is_test(path, root) for root in above)
 
 
 def uses_sdk(path: Path) -> bool:
@@ -77,6 +91,7 @@ class _Walk:
     def __init__(self) -> None:
         self.files: set[str] = set()
         self.links: set[str] = set()
+        self.helper_folders: set[str] = set()
         self.skipped: dict[str, str] = {}
 
     def enter(self, root: str, inherited: list["Patterns"], excluded: list["Patterns"]) -> None:
@@ -95,6 +110,8 @@ class _Walk:
                 patterns = _read_patterns(folder, ".git/info/exclude")
             if ".gitignore" in entries:
                 patterns = _read_patterns(folder, ".gitignore") + patterns
+            if HELPER_PACKAGE in entries:
+                self.helper_folders.add(entries[HELPER_PACKAGE].path)
             in_force = excluded + patterns
             for name, entry in entries.items():
                 if entry.is_dir(follow_symlinks=False):

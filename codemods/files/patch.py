@@ -33,9 +33,12 @@ def _file_patch(file: FileChange, top: str) -> bytes:
     if file.before is None:
         header += b"new file mode 100644\n"
         old = b"/dev/null"
+    elif file.after is None:
+        header += b"deleted file mode 100644\n"
+        new = b"/dev/null"
     # A tab marks the end of a name that has spaces.
     old, new = (name + b"\t" if b" " in name else name for name in (old, new))
-    hunks = _hunks(file.before or b"", file.after)
+    hunks = _hunks(file.before or b"", file.after or b"")
     return header + (b"--- %s\n+++ %s\n%s" % (old, new, hunks) if hunks else b"")
 
 

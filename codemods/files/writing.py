@@ -89,13 +89,13 @@ class _Transaction:
             with suppress(OSError):  # it holds a file that was written
                 self._folders.pop().rmdir()
 
-    def _stage(self, file: FileChange, target: Path) -> tuple[Path, Path | None]:
+    def _stage(self, file: FileChange, target: Path) -> tuple[Path | None, Path | None]:
         """Copies of the new and old bytes. With both on disk, undoing needs no free space."""
         for folder in reversed(target.parents):
             if not folder.exists():
                 self._folders.append(folder)
                 folder.mkdir()
-        new = self._copy_beside(target, file.after)
+        new = None if file.after is None else self._copy_beside(target, file.after)
         return new, None if file.before is None else self._copy_beside(target, file.before)
 
     def _copy_beside(self, target: Path, content: bytes) -> Path:
@@ -112,8 +112,12 @@ class _Transaction:
             os.fsync(file.fileno())
         return copy
 
-    def _install(self, file: FileChange, target: Path, new: Path, old: Path | None) -> None:
-        if file.before is None or old is None:
+    def _install(self, file: FileChange, target: Path, new: Path | None, old: Path | None) -> None:
+        if file.after is None or new is None:
+            assert old, "only a file that exists is deleted"
+            self._undo.callback(os.replace, old, target)
+            target.unlink()
+        elif file.before is None or old is None:
             self._undo.callback(target.unlink, missing_ok=True)
             os.replace(new, target)
         elif target.stat().st_nlink > 1 or _owner(new) != _owner(target):

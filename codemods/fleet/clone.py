@@ -85,7 +85,7 @@ def snapshot(work_tree: Path, start: str, paths: Sequence[Path]) -> tuple[Snapsh
     """Record `paths` as they now are, with the patch from `start`."""
     # update-index takes files that .gitignore covers: the migrated code imports them.
     names = "".join(f"{path.relative_to(work_tree)}\0" for path in paths)
-    git(work_tree, "update-index", "--add", "-z", "--stdin", stdin=names)
+    git(work_tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=names)
     tree = git(work_tree, "write-tree")
     raw = git(work_tree, "diff-tree", "-r", "-z", start, tree).split("\0")
     entries = {}

@@ -81,7 +81,8 @@ def _write_inside(work_tree: Path, changes: Changes) -> list[Path]:
 
 
 def _judge(result: Result, left: Report) -> None:
-    result.left = _records(left.findings)
+    result.left = _records(left.due)
+    result.warnings = _records(left.optional)
     result.unchecked = [{"path": path, "reason": why} for path, why in wording.unchecked(left)]
     fixed = distinct(result.fixed)
     rules = ", ".join(sorted({finding["rule"] for finding in fixed}))
@@ -104,3 +105,5 @@ def _judge(result: Result, left: Report) -> None:
         result.status = Status.ALREADY_FINE if left.requests else Status.NO_CLAUDE_CALLS
         calls = f"{plural(len(left.requests), 'Claude call')} in " if left.requests else ""
         result.reason = f"examined {calls}{plural(left.files, 'Python file')}"
+    if result.warnings:
+        result.reason += f"; {plural(len(distinct(result.warnings)), 'warning')} left by choice"

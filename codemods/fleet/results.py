@@ -11,7 +11,7 @@ from typing import Any
 
 from codemods.fleet.credentials import redact
 from codemods.fleet.model import Service
-from codemods.report.wording import plural
+from codemods.report.wording import plural, warnings_left
 
 Json = dict[str, Any]
 
@@ -36,6 +36,7 @@ class Result:
     reason: str = ""
     fixed: list[Json] = field(default_factory=list)  # findings, as `check` gives them, with "code"
     left: list[Json] = field(default_factory=list)
+    warnings: list[Json] = field(default_factory=list)  # findings that were left by choice
     unchecked: list[Json] = field(default_factory=list)  # "path" and "reason"
     notes: list[str] = field(default_factory=list)
     diff: str = ""
@@ -97,12 +98,14 @@ class Results:
         self.heading = heading
         self._folder = folder
         self._statuses: dict[int, Status] = {}
+        self._warnings: dict[int, list[str]] = {}  # the kind of fix for each
         folder.mkdir()
 
     def save(self, result: Result) -> None:
         record = _redacted(dataclasses.asdict(result))
         (self._folder / str(result.position)).write_text(json.dumps(record))
         self._statuses[result.position] = result.status
+        self._warnings[result.position] = [each["fix"] for each in distinct(result.warnings)]
 
     def __getitem__(self, position: int) -> Result:
         return Result.from_json(json.loads((self._folder / str(position)).read_text()))
@@ -118,6 +121,11 @@ class Results:
         counts = ", ".join(f"{n:,} {status}" for status, n in self.counts().items() if n)
         services = plural(len(self._statuses), "service")
         return f"{services}: {counts}." if counts else f"{services}."
+
+    def on_warnings(self) -> str:
+        """One line for the whole fleet, or nothing if no warning was left by choice."""
+        kinds = [kind for of_service in self._warnings.values() for kind in of_service]
+        return warnings_left(kinds) if kinds else ""
 
     @property
     def exit_code(self) -> int:

@@ -15,7 +15,7 @@ def add_changes(page: Page, changes: Changes) -> Page:
     """Each edit in full, and the copied helpers in one line."""
     for file in changes.own_files:
         add_diff(page, relative(file.path), file)
-    return page.helpers(changes, "Creates").blank() if changes.helper_counts else page
+    return page.helpers(changes, written=False).blank() if changes.copies else page
 
 
 def add_diff(page: Page, title: str, file: FileChange) -> None:
@@ -28,6 +28,6 @@ def add_diff(page: Page, title: str, file: FileChange) -> None:
 def diff_lines(file: FileChange) -> Iterator[str]:
     before, after = (
         [line.decode("utf-8-sig", "replace") for line in content.splitlines()]
-        for content in (file.before or b"", file.after)
+        for content in (file.before or b"", file.after or b"")
     )
     return islice(unified_diff(before, after, lineterm=""), 2, None)

@@ -27,6 +27,8 @@ def run_fix(paths: list[Path], settings: Settings, *, diff: bool, interactive: b
     refused = write(changes)
     unwritten = {each.path for each in refused}
     groups = [g for g in changes.groups if unwritten.isdisjoint(file.path for file in g.files)]
+    if not unwritten.isdisjoint(file.path for file in changes.shared):
+        groups = []  # a refresh has no files of its own
     written = replace(changes, groups=groups) if groups else Changes()
     left = written.left_of(migration.report)
     if groups and left.findings:
@@ -35,7 +37,7 @@ def run_fix(paths: list[Path], settings: Settings, *, diff: bool, interactive: b
     terminal.Page().migration(written, left, written=True).print()
     if refused or changes.skipped:
         return 2
-    return 0 if is_complete(left) and not left.findings else 1
+    return 0 if is_complete(left) and not left.due else 1
 
 
 def _examine(paths: list[Path], settings: Settings) -> Migration:

@@ -17,7 +17,9 @@ def render(report: Report) -> str:
     lines = []
     for cause in causes(report.findings):
         finding, at = cause.finding, cause.finding.cause
-        message = f"{in_one_paragraph(finding)} Sent at {', '.join(map(place, cause.requests))}."
+        message = in_one_paragraph(finding)
+        if cause.requests != [at]:
+            message += f" Sent at {', '.join(map(place, cause.requests))}."
         line = 1 if at.cell else at.line
         lines.append(command(finding.severity, at.path, line, finding.rule, message))
     lines += [command("warning", each.path, 1, "skipped", each.reason) for each in report.skipped]

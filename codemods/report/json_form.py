@@ -27,6 +27,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "request": _location(finding.request),
         "severity": finding.severity,
         "fix": finding.fix,
+        "optional": finding.is_optional,
         "message": finding.message,
         "remedy": finding.remedy,
         "cost": finding.cost,

@@ -53,6 +53,7 @@ def _cause(cause: Cause) -> str:
     if finding.trail:
         route += " via " + ", ".join(code(place(step)) for step in finding.trail)
     snippet = code_block([finding.cause.code.strip()], "python")
-    return "\n  ".join(
-        [f"- {code(place(finding.cause))}: {prose(finding.message)}", *snippet, f"{route}."]
-    )
+    lines = [f"- {code(place(finding.cause))}: {prose(finding.message)}", *snippet]
+    if cause.requests != [finding.cause]:
+        lines.append(f"{route}.")
+    return "\n  ".join(lines)

@@ -33,6 +33,8 @@ def rule_page(name: str) -> Page:
 
 def example(case: str) -> list[FileChange]:
     """The program files that `fix` changes in before_after/<case>."""
+    if not case:
+        return []
     before, after = (example_folder(case) / side for side in ("before", "after"))
     names = sorted(path.relative_to(before) for path in before.rglob("*.py"))
     files = [FileChange(n, (before / n).read_bytes(), (after / n).read_bytes()) for n in names]

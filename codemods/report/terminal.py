@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
@@ -71,30 +72,49 @@ class Page:
 
     def migration(self, changes: "Changes", left: Report, *, written: bool) -> Self:
         """What `fix` changed, or would change, and what is left."""
+        if changes.groups:
+            self._changes(changes, left, written=written)
+        elif left.due or not left.optional:
+            self.report(replace(left, findings=left.due))
+        else:
+            files = plural(left.files, "Python file")
+            scope = files if wording.is_complete(left) else "what was read"
+            self._unchecked(left)
+            self.paragraph(f"No errors in {scope}, so nothing to change.", "bold")
+        if left.optional:
+            kinds = [cause.finding.fix for cause in wording.causes(left.optional)]
+            self.line((wording.warnings_left(kinds), ""))
+        return self
+
+    def _changes(self, changes: "Changes", left: Report, *, written: bool) -> None:
         fixed = changes.fixed
-        if not changes.groups:
-            return self.report(left)
         self.findings(fixed, "fixed" if written else "would fix")
-        self.findings(left.findings)._unchecked(left)
+        self.findings(left.due)._unchecked(left)
         if written:
             for file in changes.own_files:
                 verb = "Created " if file.before is None else "Changed "
                 self.line((verb, "dim"), (relative(file.path), ""))
-            self.helpers(changes, "Created").blank()
+            self.helpers(changes, written=True).blank()
         for note in changes.notes:
             self.paragraph(note, label="Note  ", label_style="bold yellow").blank()
-        files = plural(sum(len(group.files) for group in changes.groups), "file")
-        summary = f"{'Fixed' if written else 'Would fix'} {wording.tally(fixed)} in {files}."
-        if left.findings:
-            summary += f" Left: {wording.tally(left.findings)}."
+        summary = f"{'Fixed' if written else 'Would fix'} {wording.tally(fixed)}"
+        edited = sum(len(group.files) for group in changes.groups)
+        summary += f" in {plural(edited, 'file')}." if edited else "."
+        if left.due:
+            summary += f" Left: {wording.tally(left.due)}."
         if missed := len(wording.unchecked(left)):
             summary += f" {plural(missed, 'file')} skipped."
-        return self.paragraph(summary, "bold")
+        self.paragraph(summary, "bold")
 
-    def helpers(self, changes: "Changes", verb: str) -> Self:
-        for folder, count in changes.helper_counts.items():
-            summary = f"{relative(folder)}/ ({plural(count, 'helper file')})"
-            self.line((f"{verb} ", "dim"), (summary, ""))
+    def helpers(self, changes: "Changes", *, written: bool) -> Self:
+        for folder, files in changes.copies.items():
+            is_new = any(file.path.name == "__init__.py" and file.before is None for file in files)
+            verb = ("Create" if is_new else "Update") + ("d " if written else "s ")
+            deleted = sum(file.after is None for file in files)
+            counts = plural(len(files) - deleted, "helper file")
+            if deleted:
+                counts += f", {deleted} deleted"
+            self.line((verb, "dim"), (f"{relative(folder)}/ ({counts})", ""))
         return self
 
     def findings(self, findings: Sequence[Finding], outcome: str = "") -> Self:

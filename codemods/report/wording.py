@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from codemods.files.paths import relative
@@ -92,6 +92,8 @@ def verdict(report: Report) -> str:
     if not is_complete(report):
         missed = len(report.skipped) + len(report.not_covered)
         return f"No findings in what was read, but {plural(missed, 'file')} went unchecked."
+    if report.hides_warnings:
+        return f"No errors in {files}. Warnings are not shown."
     if not report.files:
         return "No Python files found."
     if not report.requests:
@@ -100,11 +102,39 @@ def verdict(report: Report) -> str:
 
 
 def _what_fix_can_do(findings: list[Finding]) -> str:
-    kinds = [cause.finding.fix for cause in causes(findings)]
-    manual = kinds.count("manual")
-    if not manual:
-        return f"`appendonly fix` can fix {'it' if len(kinds) == 1 else 'them all'}."
-    by_hand = f"{manual:,} must be fixed by hand."
-    if manual == len(kinds):
-        return by_hand
-    return f"`appendonly fix` can fix {len(kinds) - manual:,}; {by_hand}"
+    found = [cause.finding for cause in causes(findings)]
+    mendable = [finding for finding in found if finding.fix != "manual"]
+    on_request = sum(finding.is_optional for finding in mendable)
+    by_default = len(mendable) - on_request
+    by_hand = len(found) - len(mendable)
+
+    def amount(count: int) -> str:
+        if count < len(found):
+            return f"{count:,}"
+        return "it" if count == 1 else "them all"
+
+    parts = []
+    if by_default:
+        parts.append(f"`appendonly fix` can fix {amount(by_default)}")
+    if on_request and by_default:
+        parts.append(f"with `--no-errors-only`, {on_request:,} more")
+    elif on_request:
+        parts.append(
+            f"`appendonly fix` leaves warnings; with `--no-errors-only` it can fix "
+            f"{amount(on_request)}"
+        )
+    if by_hand:
+        parts.append(f"{by_hand:,} must be fixed by hand")
+    return "; ".join(parts) + "."
+
+
+def warnings_left(fix_kinds: Sequence[str]) -> str:
+    """The one line on the warnings that were left by choice, given the kind of fix for each."""
+    left = f"Left {plural(len(fix_kinds), 'warning')}"
+    mendable = sum(kind != "manual" for kind in fix_kinds)
+    if not mendable:
+        return f"{left} that `--no-errors-only` could not mend either; see `appendonly check`."
+    return (
+        f"{left}. `--no-errors-only` would mend {mendable:,}, but mending a text-only chat "
+        "replays its thinking, which can double its input bill."
+    )

@@ -3,9 +3,17 @@
 import ast
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+from codemods.analysis.helper_imports import (
+    INSTALLED_MARK,
+    HelperImport,
+    folder_of,
+    helper_imports,
+)
 from codemods.analysis.modules import Module
 from codemods.analysis.project import used
 from codemods.analysis.syntax import distinct, parent
@@ -31,40 +39,106 @@ class Home:
     folder: str  # the helper package goes in here
     prefix: str  # what comes before its name in an import
     is_uncertain: bool = False  # the module may run as a script or as part of a package
+    is_installed: bool = False  # a requirement gives the helpers, and nothing is copied
+
+    @property
+    def copy(self) -> Path:
+        return Path(self.folder, HELPER_PACKAGE)
+
+    @property
+    def is_top_level(self) -> bool:
+        """Whether the copy may be imported by its bare name."""
+        return not self.prefix or self.is_uncertain
+
+
+INSTALLED = Home("", "", is_installed=True)
 
 
 def homes_for(modules: Iterable[Module]) -> dict[Module, Home]:
-    """A package shares the copy that is imported by an absolute name above it."""
-    homes = {module: _home_for(module) for module in modules}
+    """The modules of one program share a copy, which lies inside their package if it can."""
+    homes = {module: home_for(module) for module in modules}
     absolute = {home.folder: home for home in homes.values() if not home.prefix.startswith(".")}
+    sharers: dict[Home, list[Module]] = defaultdict(list)
     for module, home in homes.items():
-        if home.prefix and not home.is_uncertain and not module.uses_helpers:
+        if not home.is_top_level and not helper_imports(module):
             folder, is_package = os.path.dirname(home.folder), module.project.imports.is_package
             while folder not in absolute and is_package(folder):
                 folder = os.path.dirname(folder)
             if folder in absolute and bool(absolute[folder].prefix) == is_package(folder):
-                homes[module] = absolute[folder]
+                sharers[absolute[folder]].append(module)
+    for outer, members in sharers.items():
+        scripts = [module for module, home in homes.items() if home == outer]
+        if not outer.prefix and (inner := _inside_package(outer, scripts, members, homes)):
+            homes |= dict.fromkeys(scripts, inner)
+        elif outer.prefix or not _builds_a_package(outer.folder):
+            homes |= dict.fromkeys(members, outer)
     return homes
 
 
-def _home_for(module: Module) -> Home:
+def _inside_package(
+    outer: Home, scripts: list[Module], members: list[Module], homes: dict[Module, Home]
+) -> Home | None:
+    """The home of the members' one package, if each script beside it imports that anyway."""
+    folders = {homes[member].folder for member in members}
+    if len(folders) > 1 or any(map(helper_imports, scripts)):
+        return None
+    folder = folders.pop()
+    top, *below = Path(folder).relative_to(outer.folder).parts
+    for script in scripts:
+        imported = {dotted.partition(".")[0] for dotted in _absolute_imports(script.tree.body)}
+        if top not in imported or folder_of(script, top) != os.path.join(outer.folder, top):
+            return None
+    return Home(folder, ".".join([top, *below, ""]))
+
+
+def _builds_a_package(folder: str) -> bool:
+    """If so, its packages may be installed without whatever lies beside them."""
+    pyproject = Path(folder, "pyproject.toml")
+    has_backend = pyproject.is_file() and b"[build-system]" in pyproject.read_bytes()
+    return has_backend or Path(folder, "setup.py").is_file()
+
+
+def home_for(module: Module) -> Home:
+    """Where the module already imports the helpers from, or else where it would."""
+    imports = helper_imports(module)
+    if not imports:
+        return _home_among_neighbours(module)
+    first = min(imports, key=lambda each: not each.prefix)
+    is_uncertain = {each.prefix for each in imports} == {".", ""}
+    return Home(str(copy_behind(first).parent), first.prefix, is_uncertain)
+
+
+def copy_behind(found: HelperImport) -> Path:
+    """The folder that an import finds, or where one has to be made for it."""
+    if found.folder:
+        return found.folder
+    home = _home_among_neighbours(found.module)
+    has_relative_twin = any(each.prefix == "." for each in helper_imports(found.module))
+    if has_relative_twin:
+        return found.module.source.path.with_name(HELPER_PACKAGE)
+    if home.is_top_level:
+        return home.copy
+    folder = os.path.dirname(home.folder)
+    while found.module.project.imports.is_package(folder):
+        folder = os.path.dirname(folder)
+    return Path(folder, HELPER_PACKAGE)
+
+
+def _home_among_neighbours(module: Module) -> Home:
     """Imports the helpers the way the module imports, or is imported by, its neighbours."""
     project, folder = module.project, os.path.dirname(module.path)
-    statements = distinct(map(parent, module.imports))
-    for statement in (s for s in statements if isinstance(s, ast.ImportFrom)):
-        prefix, found, _ = (statement.module or "").partition(HELPER_PACKAGE)
-        if found and not isinstance(parent(statement), ast.If):
-            dots = "." * statement.level
-            return Home(_folder_of(module, dots + prefix.rstrip(".")) or folder, dots + prefix)
+    of_helpers = [each.statement for each in helper_imports(module)]
+    statements = [s for s in distinct(map(parent, module.imports)) if s not in of_helpers]
     if any(getattr(statement, "level", 0) for statement in statements):
         depth = max(_package_depth(module) - 1, 0)
         return Home(_up(folder, depth), "." * (depth + 1))
     for dotted in _absolute_imports(statements):
         top = dotted.partition(".")[0]
-        path = _folder_of(module, top)
+        path = folder_of(module, top)
         if path and os.path.basename(path) == top and _is_within(folder, path):
             return Home(path, top + ".")
-        if (path := project.imports.find(folder, top)) is not None:
+        # A module that is named like a library imports that library, and not itself.
+        if (path := project.imports.find(folder, top)) and path != module.path:
             base = os.path.dirname(path.removesuffix(os.sep + "__init__.py"))
             if _is_within(folder, base) and len(base) >= len(project.imports.root_of(folder)):
                 return Home(base, "")
@@ -96,12 +170,6 @@ def _package_depth(module: Module) -> int:
     return max(levels, default=0)
 
 
-def _folder_of(module: Module, dotted: str) -> str | None:
-    path = module.project.imports.find(os.path.dirname(module.path), dotted) if dotted else None
-    folder = path and path.removesuffix(os.sep + "__init__.py")
-    return folder if folder and os.path.isdir(folder) else None
-
-
 def _absolute_imports(statements: Iterable[ast.AST]) -> Iterator[str]:
     for statement in statements:
         if isinstance(statement, ast.ImportFrom):
@@ -126,6 +194,7 @@ def _is_imported_by_path(module: Module) -> bool:
 
 def import_lines(module: Module, helpers: dict[str, str], home: Home) -> list[str]:
     style = style_of(module.tree)
+    mark = f"  {INSTALLED_MARK}" if home.is_installed else ""
 
     def lines(prefix: str, indent: str = "") -> Iterator[str]:
         for submodule, offered in HELPER_MODULES.items():
@@ -134,8 +203,10 @@ def import_lines(module: Module, helpers: dict[str, str], home: Home) -> list[st
             ]
             if names:
                 head = f"{indent}from {prefix}{HELPER_PACKAGE}.{submodule} import "
-                fits = len(head + ", ".join(names)) <= style.width
-                yield head + (", ".join(names) if fits else style.call("", names, indent, 0))
+                code = ", ".join(names) + mark
+                if len(head + code) > style.width:
+                    code = style.call("", names, indent, 0).replace("\n", f"{mark}\n", 1)
+                yield head + code
 
     if home.is_uncertain:
         return [

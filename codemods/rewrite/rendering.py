@@ -1,39 +1,42 @@
 """Turns drafts into the bytes of each file."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from codemods.analysis.grouping import connected
+from codemods.analysis.helper_imports import helper_imports
 from codemods.analysis.modules import Module, module_of
-from codemods.analysis.syntax import distinct
 from codemods.files.changes import ChangeGroup, Changes, FileChange
+from codemods.files.copies import State
 from codemods.files.source import Unreadable
 from codemods.findings import Finding, Skipped, in_order
 from codemods.rewrite.completing import complete
-from codemods.rewrite.draft import Draft
+from codemods.rewrite.dependencies import Dependencies
+from codemods.rewrite.draft import Draft, LedgerSetup
 from codemods.rewrite.header import add_header, drop_orphans
-from codemods.rewrite.imports import Home, homes_for, import_lines
+from codemods.rewrite.imports import Home, import_lines
 from codemods.rewrite.style import style_of
-from codemods.rewrite.vendoring import CLIENT_HEADERS_FLOOR, helper_files, sdk_floor
+from codemods.rewrite.supply import Supply
+from codemods.rewrite.vendoring import helper_files
 
 
 @dataclass
 class Plan:
-    """One conversation's fix, which is accepted or skipped as a whole."""
+    """The fix of one conversation or one copy of the helpers. It is accepted or skipped whole."""
 
     title: str
     findings: list[Finding]
     draft: Draft
+    refreshes: Path | None = None  # the copy
 
 
-def render(plans: Sequence[Plan], within: Sequence[Path]) -> Changes:
-    changes = Changes()
-    used: dict[Module, set[str]] = {}
-    by_floor: dict[str, list[Path]] = defaultdict(list)
-    drafts = [(group, _merged(group)) for group in _overlapping(plans)]
-    homes = homes_for(module for _, draft in drafts for module in draft.helpers)
+def render(plans: Sequence[Plan], supply: Supply, within: Sequence[Path]) -> Changes:
+    changes, dependencies = Changes(), Dependencies()
+    used: dict[Module, Collection[str]] = {}
+    drafts = [(group, _merged([plan.draft for plan in group])) for group in _overlapping(plans)]
+    homes = supply.homes([module for _, draft in drafts for module in draft.helpers])
     for group, draft in drafts:
         files = []
         for module in sorted(draft.modules, key=lambda module: module.path):
@@ -48,20 +51,38 @@ def render(plans: Sequence[Plan], within: Sequence[Path]) -> Changes:
             changes.groups.append(
                 ChangeGroup(files, in_order(f for plan in group for f in plan.findings))
             )
-            for module, helpers in draft.helpers.items():
-                used[module] = set(helpers)
-                by_floor[sdk_floor(module, helpers)].append(module.source.path)
-    changes.shared += helper_files(used, homes)
-    _raise_pins(changes, by_floor, within)
+            used |= draft.helpers
+            for module in (*draft.helpers, *draft.ledgers):
+                dependencies.add(module, draft.helpers.get(module, ()), draft.ledgers.get(module))
+                if supply.requirement:
+                    dependencies.require(module, supply.requirement)
+
+    refreshed = [plan.refreshes for plan in plans if plan.refreshes]
+    changes.shared += helper_files(supply, used, homes, refreshed)
+    for folder in changes.copies:
+        _add_needs_of_upgrade(dependencies, supply, folder)
+    for edits, notes in (dependencies.pin(within), _shipped(used, homes, within)):
+        changes.shared += edits
+        changes.notes += notes
     return changes
 
 
-def _merged(plans: Sequence[Plan]) -> Draft:
-    draft = Draft()
-    for plan in plans:
-        draft.absorb(plan.draft)
-    complete(draft)
-    return draft
+def obstacle_to(draft: Draft, supply: Supply) -> str | None:
+    """Why the draft cannot have the helpers that it needs."""
+    modules = sorted(draft.modules, key=lambda module: module.path)
+    obstacles = {module: reason for module in modules if (reason := supply.obstacle(module))}
+    if not obstacles:
+        return None
+    needy = _merged([draft]).helpers
+    return next((why for m, why in obstacles.items() if m in needy or helper_imports(m)), None)
+
+
+def _merged(drafts: Sequence[Draft]) -> Draft:
+    merged = Draft()
+    for draft in drafts:
+        merged.absorb(draft)
+    complete(merged)
+    return merged
 
 
 def _edited(draft: Draft, module: Module, homes: dict[Module, Home]) -> bytes:
@@ -79,17 +100,21 @@ def _overlapping(plans: Sequence[Plan]) -> list[list[Plan]]:
     return connected(plans, lambda plan: plan.draft.modules)
 
 
-def _raise_pins(changes: Changes, by_floor: dict[str, list[Path]], within: Sequence[Path]) -> None:
-    from packaging.version import Version
+def _add_needs_of_upgrade(dependencies: Dependencies, supply: Supply, folder: Path) -> None:
+    """A ledger that an earlier release installed may have any store, so it counts as lasting."""
+    if supply.copy(folder).state in (State.UNSAFE, State.ABSENT):
+        for each in supply.imports.get(folder, ()):
+            ledger = LedgerSetup(is_lasting=True) if each.name == "Ledger" else None
+            dependencies.add(each.module, [each.name], ledger)
 
-    from codemods.files.pins import raise_pin
 
-    pins: dict[Path, FileChange] = {}
-    for floor in sorted(by_floor, key=Version):
-        files, notes = raise_pin(by_floor[floor], floor, within)
-        pins |= {file.path: file for file in files}
-        changes.notes += notes
-    if pins and CLIENT_HEADERS_FLOOR in by_floor:
-        changes.notes.append("anthropic 1.0 removed `temperature`, `top_p` and `top_k`.")
-    changes.shared += pins.values()
-    changes.notes = distinct(changes.notes)
+def _shipped(
+    used: Collection[Module], homes: dict[Module, Home], within: Sequence[Path]
+) -> tuple[list[FileChange], list[str]]:
+    from codemods.files.containers import ship_copies
+
+    users: dict[Path, list[Path]] = defaultdict(list)
+    for module in used:
+        if not homes[module].is_installed:
+            users[homes[module].copy].append(module.source.path)
+    return ship_copies(users, within)

@@ -7,6 +7,7 @@ from codemods.rules import (
     message_edited,
     model_refuses,
     reply_altered,
+    stale_helpers,
     system_rebuilt,
     tool_results_edited,
     tools_edited,
@@ -26,5 +27,6 @@ RULES = {
         reply_altered,
         first_block_text,
         model_refuses,
+        stale_helpers,
     )
 }

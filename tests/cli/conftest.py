@@ -1,27 +1,9 @@
+import json
+
 import pytest
 
 from codemods.cli.app import main
-
-AGENT = """\
-from datetime import datetime
-
-import anthropic
-
-client = anthropic.Anthropic()
-
-
-def chat():
-    messages = []
-    while True:
-        messages.append({"role": "user", "content": input()})
-        response = client.messages.create(
-            model="claude-opus-5-6",
-            max_tokens=1024,
-            system=f"It is {datetime.now()}.",
-            messages=messages,
-        )
-        messages.append({"role": "assistant", "content": response.content})
-"""
+from tests.cli.programs import AGENT
 
 
 @pytest.fixture
@@ -45,3 +27,13 @@ def run(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def findings(run):
+    """What `check` reports."""
+
+    def findings(*arguments):
+        return json.loads(run("check", "--format", "json", *arguments)[1])["findings"]
+
+    return findings

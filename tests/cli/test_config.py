@@ -41,6 +41,7 @@ def test_flags_win_and_exclusions_add_up(tmp_path):
         compaction=Compaction.ON_DEMAND,
         select=frozenset({"url-file", "tools-edited"}),
         ignore=frozenset({"reply-altered"}),
+        errors_only=False,
         exclude=("vendor/", "old/"),
     )
 
@@ -53,6 +54,10 @@ def test_flags_win_and_exclusions_add_up(tmp_path):
         ("exclude = 'vendor'", "exclude must be a list of strings"),
         ("errors-only = 'no'", "errors-only must be true or false"),
         ("model = 5", "model must be a model ID"),
+        ("runtime = 'dist/x.whl'", "runtime must be a requirement"),
+        ("runtime = 'x-0.2.0-py3-none-any.whl'", "runtime must be a requirement"),
+        ("runtime = 'anthropic>=2'", "runtime must be a requirement"),
+        ('runtime = "x\\n--pre"', "runtime must be a requirement"),
         ("model = ", "line 2"),
         ("model = 'é'", "UTF-8"),
     ],

@@ -9,7 +9,7 @@ def test_every_rule_has_a_reason_and_a_diff(run, name):
     code, out, _ = run("explain", name)
     assert code == 0
     assert " ".join(RULES[name].why.split()) in " ".join(out.split())
-    assert "\n@@ " in out
+    assert ("\n@@ " in out) is (name != "stale-helpers")
 
 
 def test_without_a_name_it_lists_the_rules(run):

@@ -8,10 +8,7 @@ import sys
 import pytest
 
 from codemods.report import fix_run
-
-
-def contents(root):
-    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+from tests.cli.programs import contents
 
 
 def test_fix_writes_explains_and_is_done(project, run):

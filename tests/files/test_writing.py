@@ -84,3 +84,15 @@ def test_a_failure_at_any_step_leaves_no_trace(
     else:
         assert any("No space left" in each.reason for each in write(changes))
     assert contents(tmp_path) == before
+
+
+def test_a_deleted_file_comes_back_if_its_migration_is_refused(tmp_path, changes):
+    (tmp_path / "retired.py").write_bytes(b"old")
+    changes.shared.append(FileChange(tmp_path / "retired.py", b"old", None))
+    (tmp_path / "b.py").write_bytes(b"theirs")
+    before = contents(tmp_path)
+    assert write(changes)
+    assert contents(tmp_path) == before
+    (tmp_path / "b.py").write_bytes(b"old")
+    assert write(changes) == []
+    assert "retired.py" not in contents(tmp_path)

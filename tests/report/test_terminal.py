@@ -88,3 +88,19 @@ def test_progress_shows_only_on_a_terminal_after_a_while(capsys, monkeypatch):
         now = 1
         update(2, 3000)
     assert capsys.readouterr().err.split("\r") == ["", "Checking: 2 of 3,000", " " * 20, ""]
+
+
+@pytest.mark.parametrize(
+    ("kinds", "promise"),
+    [
+        ("error", "`appendonly fix` can fix it."),
+        ("error optional", "`appendonly fix` can fix 1; with `--no-errors-only`, 1 more."),
+        ("optional optional", "leaves warnings; with `--no-errors-only` it can fix them all."),
+        ("optional manual", "with `--no-errors-only` it can fix 1; 1 must be fixed by hand."),
+    ],
+)
+def test_the_closing_line_says_what_plain_fix_does(show, finding, at, kinds, promise):
+    warning = replace(finding, severity="warning", is_optional=True)
+    examples = {"error": finding, "optional": warning, "manual": replace(warning, fix="manual")}
+    found = [replace(examples[kind], cause=at("a.py", n)) for n, kind in enumerate(kinds.split())]
+    assert " ".join(show(Report(found)).split()).endswith(promise)

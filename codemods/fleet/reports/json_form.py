@@ -12,5 +12,8 @@ def render(results: Results) -> Iterator[str]:
     yield f'"counts": {json.dumps(results.counts())},\n'
     yield '"services": ['
     for number, result in enumerate(results):
-        yield f"{',' if number else ''}\n{json.dumps(asdict(result), indent=2)}"
+        record = asdict(result)
+        if not result.warnings:
+            del record["warnings"]  # release 0.1.0 refuses a key that it does not know
+        yield f"{',' if number else ''}\n{json.dumps(record, indent=2)}"
     yield "\n]}\n"

@@ -9,6 +9,8 @@ from codemods.report.markdown import prose
 
 def render(results: Results) -> Iterator[str]:
     yield f"## appendonly batch\n\n{results.summary()} {prose(results.heading.describe())}\n\n"
+    if on_warnings := results.on_warnings():
+        yield f"{prose(on_warnings)}\n\n"
     yield "| Service | Result | Reason | Change |\n|---|---|---|---|\n"
     for result in results:
         cells = [_cell(result.name), result.status, _cell(result.reason), _change(result)]

@@ -22,6 +22,8 @@ def render(results: Results) -> Iterator[str]:
         f"<title>appendonly batch: {results.summary()}</title>\n<style>\n{style}</style>\n"
         f"<h1>appendonly batch</h1>\n<p>{_text(results.heading.describe())}</p>\n"
     )
+    if on_warnings := results.on_warnings():
+        yield f"<p>{_prose(on_warnings)}</p>\n"
     yield from _filters(results.counts())
     yield "<main>\n"
     yield '<div class="row head"><b>Service</b><b>Result</b><b>Reason</b><b>Change</b></div>'
@@ -65,6 +67,7 @@ def _service(result: Result, new_files: dict[bytes, str]) -> Iterator[str]:
         lines = "\n".join(map(_text, result.test_output.splitlines()))
         yield f'<h2>End of the test output</h2>\n<pre class="output">{lines}</pre>\n'
     yield from _listed("Left to do", map(_finding, distinct(result.left)))
+    yield from _listed("Warnings left by choice", map(_finding, distinct(result.warnings)))
     unchecked = (_prose(f"{file['path']}: {file['reason']}") for file in result.unchecked)
     yield from _listed("Not checked", unchecked)
     yield from _listed("Notes", map(_prose, result.notes))
@@ -99,9 +102,12 @@ def _diffs(result: Result, new_files: dict[bytes, str]) -> Iterator[str]:
     diffs = re.split(r"^diff --git .*\n", result.diff, flags=re.MULTILINE)[1:]
     for number, diff in enumerate(sorted(diffs, key=lambda diff: diff.startswith("new file"))):
         header, _, hunks = diff.partition("\n@@")
-        named = re.search(r'^\+\+\+ "?b/(.*?)"?\t?$', header, re.MULTILINE)
+        named = re.search(r'^(?:---|\+\+\+) "?[ab]/(.*?)"?\t?$', header, re.MULTILINE)
         name = f"<code>{_text(named[1]) if named else 'an empty or binary file'}</code>"
         lines = f"@@{hunks}".removesuffix("\n").split("\n") if hunks else []
+        if header.startswith("deleted file"):
+            yield f'<p class="file">{name} <small>deleted</small></p>\n'
+            continue
         if not header.startswith("new file"):
             yield f'<details class="file" open><summary>{name}</summary>{_diff(lines)}</details>\n'
             continue

@@ -65,4 +65,6 @@ def print_table(results: Results, review_page: Path) -> None:
             name = (" " * widths[0], "")
         page.hanging([name, status], result.reason).paragraph(result.delivery, "cyan", indent)
     page.blank().paragraph(f"{results.summary()} {results.heading.describe()}", "bold")
+    if on_warnings := results.on_warnings():
+        page.line((on_warnings, ""))
     page.line(("Findings and diffs: ", ""), (relative(review_page), "cyan")).print()
