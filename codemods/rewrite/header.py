@@ -48,13 +48,16 @@ def add_header(
 
 
 def _first_block(imports: list[ast.stmt], leading: list[ast.stmt]) -> list[ast.stmt]:
-    """The imports at the top; all of them where the path is set up in between."""
-    if any(
-        mentions(s, "path") and mentions(s, "sys")
-        for s in leading
-        if isinstance(s, ast.Expr | ast.If)
-    ):
-        return imports
+    """The imports at the top, or those that follow the code that sets up the path."""
+    path_setups = [
+        statement
+        for statement in leading
+        if isinstance(statement, ast.Expr | ast.If)
+        and mentions(statement, "path")
+        and mentions(statement, "sys")
+    ]
+    if path_setups:
+        return [each for each in imports if each.lineno > path_setups[-1].lineno] or imports
     first = leading.index(imports[0]) if imports else 0
     return list(takewhile(lambda statement: statement in imports, leading[first:]))
 

@@ -4,7 +4,7 @@ import ast
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,38 +57,50 @@ INSTALLED = Home("", "", is_installed=True)
 def homes_for(modules: Iterable[Module]) -> dict[Module, Home]:
     """The modules of one program share a copy, which lies inside their package if it can."""
     homes = {module: home_for(module) for module in modules}
-    absolute = {home.folder: home for home in homes.values() if not home.prefix.startswith(".")}
-    sharers: dict[Home, list[Module]] = defaultdict(list)
-    for module, home in homes.items():
-        if not home.is_top_level and not helper_imports(module):
-            folder, is_package = os.path.dirname(home.folder), module.project.imports.is_package
-            while folder not in absolute and is_package(folder):
-                folder = os.path.dirname(folder)
-            if folder in absolute and bool(absolute[folder].prefix) == is_package(folder):
-                sharers[absolute[folder]].append(module)
-    for outer, members in sharers.items():
-        scripts = [module for module, home in homes.items() if home == outer]
-        if not outer.prefix and (inner := _inside_package(outer, scripts, members, homes)):
-            homes |= dict.fromkeys(scripts, inner)
-        elif outer.prefix or not _builds_a_package(outer.folder):
+    for outer, members in _below_absolute_homes(homes).items():
+        if outer.prefix or not _keep_own_copy(members, outer, homes):
             homes |= dict.fromkeys(members, outer)
+    in_packages = {home.folder for home in homes.values() if not home.is_top_level}
+    for module, home in homes.items():
+        if home.is_top_level:
+            homes[module] = _in_imported_package(module, in_packages) or home
     return homes
 
 
-def _inside_package(
-    outer: Home, scripts: list[Module], members: list[Module], homes: dict[Module, Home]
-) -> Home | None:
-    """The home of the members' one package, if each script beside it imports that anyway."""
+def _below_absolute_homes(homes: dict[Module, Home]) -> dict[Home, list[Module]]:
+    """For each copy that is imported by an absolute name, the package modules that can share it."""
+    absolute = {home.folder: home for home in homes.values() if not home.prefix.startswith(".")}
+    below = defaultdict(list)
+    for module, home in homes.items():
+        if home.is_top_level or helper_imports(module):
+            continue
+        folder, is_package = os.path.dirname(home.folder), module.project.imports.is_package
+        while folder not in absolute and is_package(folder):
+            folder = os.path.dirname(folder)
+        if folder in absolute and bool(absolute[folder].prefix) == is_package(folder):
+            below[absolute[folder]].append(module)
+    return below
+
+
+def _keep_own_copy(members: list[Module], beside: Home, homes: dict[Module, Home]) -> bool:
+    """Yes if the scripts beside their package can use that copy too, or if it ships alone."""
     folders = {homes[member].folder for member in members}
-    if len(folders) > 1 or any(map(helper_imports, scripts)):
+    scripts = (module for module, home in homes.items() if home == beside)
+    serves_all = len(folders) == 1 and all(_in_imported_package(s, folders) for s in scripts)
+    return serves_all or _builds_a_package(beside.folder)
+
+
+def _in_imported_package(script: Module, folders: Collection[str]) -> Home | None:
+    """The first of these homes that lies in a package which the script imports anyway."""
+    if not folders or helper_imports(script):
         return None
-    folder = folders.pop()
-    top, *below = Path(folder).relative_to(outer.folder).parts
-    for script in scripts:
-        imported = {dotted.partition(".")[0] for dotted in _absolute_imports(script.tree.body)}
-        if top not in imported or folder_of(script, top) != os.path.join(outer.folder, top):
-            return None
-    return Home(folder, ".".join([top, *below, ""]))
+    for dotted in _absolute_imports(script.tree.body):
+        package = folder_of(script, dotted.partition(".")[0])
+        for folder in sorted(folders):
+            if package and _is_within(folder, package):
+                parts = Path(folder).relative_to(os.path.dirname(package)).parts
+                return Home(folder, ".".join(parts) + ".")
+    return None
 
 
 def _builds_a_package(folder: str) -> bool:

@@ -84,7 +84,7 @@ class Supply:
         """Why this module cannot be given helpers."""
         folder = module.source.path.parent
         if not helper_imports(module) and (declared := self._older_python(folder)):
-            return f"the helpers need Python {OLDEST_PYTHON}, but {declared}"
+            return f"the helpers need Python {OLDEST_PYTHON}, but {declared}; raise that first"
         if self.is_installed_for(module):
             return self._in_place_of_installed(module)
         nearby = (above / HELPER_PACKAGE for above in upward(folder))

@@ -41,6 +41,16 @@ def test_the_one_copy_lies_inside_the_package(project, run, tmp_path, others):
     assert imports(project, "agent")
 
 
+def test_a_script_elsewhere_uses_that_copy_once_it_has_set_up_the_path(project, run):
+    head = "import sys\nfrom theme import DARK\nsys.path.insert(0, '..')\nimport bot.core\n"
+    script = head + AGENT.replace("import anthropic\n", "import anthropic\nimport theme\n")
+    lay_out(
+        project, PACKAGE | {"agent.py": "", "my-ui/theme.py": "DARK = 1", "my-ui/ui.py": script}
+    )
+    assert (run("fix")[0], copies(project)) == (0, ["bot/append_only"])
+    assert imports(project / "my-ui", "ui")
+
+
 def test_a_package_that_is_built_does_not_lean_on_a_script_beside_it(project, run):
     lay_out(project, PACKAGE | {"pyproject.toml": "[build-system]", "words.py": ""})
     lay_out(project, {"agent.py": f"import words\n{AGENT}"})
