@@ -8,6 +8,7 @@ from pathlib import Path
 from codemods.analysis.grouping import connected
 from codemods.analysis.helper_imports import helper_imports
 from codemods.analysis.modules import Module, module_of
+from codemods.analysis.syntax import distinct
 from codemods.files.changes import ChangeGroup, Changes, FileChange
 from codemods.files.copies import State
 from codemods.files.source import Unreadable
@@ -102,10 +103,13 @@ def _overlapping(plans: Sequence[Plan]) -> list[list[Plan]]:
 
 def _add_needs_of_upgrade(dependencies: Dependencies, supply: Supply, folder: Path) -> None:
     """A ledger that an earlier release installed may have any store, so it counts as lasting."""
-    if supply.copy(folder).state in (State.UNSAFE, State.ABSENT):
-        for each in supply.imports.get(folder, ()):
-            ledger = LedgerSetup(is_lasting=True) if each.name == "Ledger" else None
-            dependencies.add(each.module, [each.name], ledger)
+    if supply.copy(folder).state not in (State.UNSAFE, State.ABSENT):
+        return
+    imports = supply.imports.get(folder, [])
+    helpers = {each.name for each in imports}
+    ledger = LedgerSetup(is_lasting=True) if "Ledger" in helpers else None
+    for module in distinct(each.module for each in imports):
+        dependencies.add(module, helpers, ledger)
 
 
 def _shipped(
