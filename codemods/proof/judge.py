@@ -84,7 +84,7 @@ class Judge:
     def consume(self, exchange: Exchange) -> Entry:
         """Add an exchange and let go of its history, of which every request holds a copy."""
         entry = self.add(exchange)
-        exchange.body, exchange.view = {}, View()
+        exchange.body, exchange.view, exchange.summarized = {}, View(), None
         return entry
 
     def _new_edits(self, entry: Entry, step: Step, snapshot: Snapshot) -> Iterator[Edit]:
@@ -124,9 +124,13 @@ class Judge:
         broken = [entry.exchange for entry in self.entries if entry.broke]
         if refused := sum(not exchange.accepted for exchange in broken):
             yield f"The prefix check refused {plural(refused, 'request')}."
-        if passed := sum(exchange.accepted for exchange in broken):
+        accepted = [exchange for exchange in broken if exchange.accepted]
+        if passed := sum(bool(exchange.spoiled) for exchange in accepted):
             requests = plural(passed, "request")
             yield f"{requests} passed only through drop_block, which discards the thinking."
+        if altered := sum(exchange.tampered for exchange in accepted):
+            requests = plural(altered, "request")
+            yield f"{requests} sent back thinking whose text had been altered."
         if ending.read_text_of_thinking:
             yield "first-block-text: the program read `.text` of a thinking block."
 

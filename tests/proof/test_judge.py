@@ -126,6 +126,18 @@ def test_a_modified_thinking_block():
     chat.say("next")
     verdict, edits, _ = judged(chat)
     assert (verdict.outcome, rules(edits)) == (1, [("error", "reply-altered")])
+    assert verdict.reasons[0] == "1 request sent back thinking whose text had been altered."
+    assert "drop_block" not in str(verdict.reasons)
+
+
+def test_consume_lets_go_of_every_copy_of_the_history():
+    chat = Chat(betas=[ON_DEMAND]).talk(2)
+    chat.summarize(3)
+    exchange, judge = chat.api.exchanges[-1], Judge()
+    assert exchange.summarized.messages
+    judge.consume(exchange)
+    judge.close()
+    assert (exchange.body, exchange.view.messages, exchange.summarized) == ({}, [], None)
 
 
 def test_a_refused_token_count_is_a_break():
