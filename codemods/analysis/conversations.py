@@ -210,11 +210,11 @@ class Conversation:
 def _is_handed_on(made: ast.AST) -> bool:
     """Whether the whole list goes to storage, or back to a caller that is out of sight."""
     return isinstance(made, ast.arg) or any(
-        _is_dumped(alias) or _is_handlers_answer(alias) for alias in aliases(made)
+        is_dumped(alias) or _is_handlers_answer(alias) for alias in aliases(made)
     )
 
 
-def _is_dumped(use: ast.AST) -> bool:
+def is_dumped(use: ast.AST) -> bool:
     call = parent(use)
     return isinstance(call, ast.Call) and getattr(call.func, "attr", "") in ("dump", "dumps")
 

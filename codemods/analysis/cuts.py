@@ -8,16 +8,12 @@ from dataclasses import dataclass, replace
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, origins
 from codemods.analysis.histories import Derivation
-from codemods.analysis.intent import LIMITING, is_on_purpose
 from codemods.analysis.lists import is_fresh
-from codemods.analysis.modules import module_of
 from codemods.analysis.replies import makeup
 from codemods.analysis.requests import asks_claude
 from codemods.analysis.syntax import (
-    assigned,
     called_name,
     conditions_around,
-    contains,
     function_of,
     integer,
     is_store,
@@ -34,19 +30,12 @@ from codemods.analysis.syntax import (
     statement_of,
     string,
     subscript_of,
-    words,
 )
-from codemods.analysis.variables import reaching
 
 SQL_LIMIT = re.compile(r"\bLIMIT\s+(?!1\b)|\bLIMIT\s*$", re.IGNORECASE)
 SQL_PRUNING = re.compile(
     r"(?is)\bDELETE\s+FROM\s+\S*(mess|convers|histor|chat|turn).*\b(LIMIT|OFFSET)\b"
 )
-ROW_DELETION = re.compile(
-    r"(?i)\bDELETE\s+FROM\s+\S+\s+WHERE\b[^;\"]{0,200}?\b(AND|LIKE|id|rowid|message_id)\b"
-    r"|\b(is_)?deleted(_at)?\b *(=|IS\b|\.is_)"
-)
-HIDING = ("delet", "hidden", "redact", "retract", "forg", "opt_out", "opted", "blocked")
 SUMMARY = ("summar", "digest", "condens")
 STORAGE = ("dump", "dumps", "execute", "save", "write", "store", "persist")
 
@@ -57,23 +46,6 @@ class Cut:
     how: str
     in_storage: bool = False  # the query or platform never hands the old messages over
     in_summariser: bool = False  # its function has a summary written
-
-    @property
-    def on_purpose(self) -> bool:
-        """A limit cuts at a fixed place, or as far as a size demands. A person picks the place."""
-        first = getattr(getattr(self.node, "slice", None), "lower", None)
-        is_deletion = isinstance(getattr(self.node, "ctx", None), ast.Del)
-        if is_deletion and first is not None:
-            picks = (origin.node for origin in origins(Value(first)))
-            if any(_is_picked(pick) for pick in picks):
-                return not mentions_own_name(function_of(self.node), *LIMITING)
-        return is_on_purpose(self.node)
-
-    def keeps_first(self, conversation: Conversation) -> bool:
-        """Whether it may leave the first few messages in place, and cut behind them."""
-        taken = (subscript_of(use) or method_call(use) for use in conversation.uses)
-        nearby = (node for node in taken if node and contains(self.region, node))
-        return isinstance(self.node, ast.List) or any(map(_spares_head, nearby))
 
     @property
     def region(self) -> ast.AST:
@@ -95,33 +67,13 @@ class Cut:
         return not self.in_storage and (is_named or self.in_summariser)
 
 
-def _is_picked(index: ast.AST) -> bool:
-    return isinstance(index, ast.arg) or is_store(index) or called_name(index) in ("int", "index")
-
-
-def _spares_head(node: ast.AST) -> bool:
-    """`log[0]` or `log[:2]` is kept, or the removal starts further in."""
-    match node:
-        case ast.Subscript(ctx=ast.Load(), slice=ast.Slice(lower=lower, upper=upper)):
-            return not integer(lower) and upper is not None and not isinstance(upper, ast.UnaryOp)
-        case ast.Subscript(ctx=ast.Load(), slice=index):
-            return integer(index) == 0 and not isinstance(
-                parent(node), ast.Subscript | ast.Attribute
-            )
-        case ast.Subscript(slice=ast.Slice(lower=first)):
-            return first is not None and integer(first) != 0
-        case ast.Subscript(slice=first) | ast.Call(func=ast.Attribute(attr="pop"), args=[first]):
-            return integer(first) != 0
-    return False
-
-
 @remembered
 def cuts_of(conversation: Conversation) -> list[Cut]:
     """One cut for each piece of code that enforces a limit."""
     if not conversation.roots:
         return []
     by_place: dict[tuple[ast.AST, bool], Cut] = {}
-    for cut in (cut for cut in removals_of(conversation) if not cut.on_purpose):
+    for cut in removals_of(conversation):
         if _has_summary_written(function_of(cut.node), conversation):
             cut = replace(cut, in_summariser=True)
         by_place.setdefault((function_of(cut.node) or cut.region, cut.is_summarized), cut)
@@ -152,7 +104,7 @@ def removals_of(conversation: Conversation) -> Iterator[Cut]:
 
 
 def _is_bounded_deque(call: ast.Call) -> bool:
-    is_deque = called_name(call) in ("deque", "BoundedHistory")
+    is_deque = called_name(call) == "deque"
     return is_deque and (keyword(call, "maxlen") is not None or len(call.args) == 2)
 
 
@@ -253,30 +205,6 @@ def _storage_cuts(conversation: Conversation) -> Iterator[Cut]:
         is_tail = isinstance(span, ast.Slice) and isinstance(span.lower, ast.UnaryOp)
         if is_tail and item not in conversation.lists and _is_saved(item):
             yield Cut(item, "only the newest messages are saved")
-
-
-def removes_otherwise(conversation: Conversation) -> bool:
-    """Whether messages also go in a way that a request could not tell from the limit."""
-    sources = (module.source.text for module in set(map(module_of, conversation.roots)))
-    if conversation.is_stored and any(map(ROW_DELETION.search, sources)):
-        return True
-    loops = (d.loop for d in conversation.derivations if d.loop is not None)
-    is_hidden = any(mentions(test, *HIDING) for loop in loops for test in _tests(loop))
-    return is_hidden or any(_is_handed_over(cut.node) for cut in removals_of(conversation))
-
-
-def _is_handed_over(tail: ast.AST) -> bool:
-    """Whether it starts another conversation, as in `chats[guest] = chats[host][-2:]`."""
-    if not isinstance(tail, ast.Subscript) or not isinstance(parent(tail), ast.Assign):
-        return False
-    keys = [t.slice for t in parent(tail).targets if isinstance(t, ast.Subscript)]
-    keys = [key for key in keys if not isinstance(key, ast.Slice | ast.Constant)]
-    named = (
-        map(assigned, reaching(tail.value)) if isinstance(tail.value, ast.Name) else [tail.value]
-    )
-    lookups = [node for node in named if isinstance(node, ast.Subscript | ast.Call)]
-    known = {word for lookup in lookups for word in words(lookup)}
-    return bool(lookups) and any(not known.issuperset(words(key)) for key in keys)
 
 
 def _query_limit(root: ast.AST) -> ast.AST | None:

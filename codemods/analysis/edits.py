@@ -8,7 +8,6 @@ from enum import Enum
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, alternatives, key_of, origins, trace
 from codemods.analysis.histories import leading_to
-from codemods.analysis.intent import is_on_purpose
 from codemods.analysis.replies import reply_behind
 from codemods.analysis.requests import asks_claude
 from codemods.analysis.symbols import callees
@@ -59,17 +58,13 @@ class Edit:
     node: ast.AST
     target: Target
 
-    @property
-    def on_purpose(self) -> bool:
-        return is_on_purpose(self.node)
-
 
 @remembered
 def edits_of(conversation: Conversation) -> list[Edit]:
     nodes = [*_changes_in_place(conversation), *_changes_in_copies(conversation)]
     by_place: dict[tuple[ast.AST, Target], Edit] = {}
     for node in nodes:
-        region = _region(node)
+        region = region_of(node)
         if (target := _target(region)) is Target.MESSAGE and _only_marks_cache(node):
             continue
         if target is Target.MESSAGE and _is_tool_field(node, conversation):
@@ -78,7 +73,7 @@ def edits_of(conversation: Conversation) -> list[Edit]:
     return list(by_place.values())
 
 
-def _region(node: ast.AST) -> ast.AST:
+def region_of(node: ast.AST) -> ast.AST:
     """A helper as a whole; in the function that sends, the outermost statement that does not."""
     function = function_of(node)
     if function and not asks_claude(function):
@@ -88,13 +83,13 @@ def _region(node: ast.AST) -> ast.AST:
     return quiet[-1] if quiet else node
 
 
-def _with_helpers(region: ast.AST) -> list[ast.AST]:
+def with_helpers(region: ast.AST) -> list[ast.AST]:
     calls = (node for node in own_nodes(region) if isinstance(node, ast.Call))
     return [region, *(function for call in calls for function in callees(call))]
 
 
 def _target(region: ast.AST) -> Target:
-    code = _with_helpers(region)
+    code = with_helpers(region)
     if any(map(excludes_thinking, (test for place in code for test in filters_in(place)))):
         return Target.THINKING
     is_results = any(mentions(place, *RESULT_WORDS) for place in code)
@@ -133,7 +128,7 @@ def filters_in(region: ast.AST) -> Iterator[ast.expr]:
 
 
 def _only_marks_cache(node: ast.AST) -> bool:
-    return mentions(_region(node), "cache_control") and (
+    return mentions(region_of(node), "cache_control") and (
         mentions(statement_of(node), "cache_control")
         or mentions_own_name(function_of(node), "cach")
         or any(mentions(test, "isinstance") for test in conditions_around(node))
@@ -150,13 +145,13 @@ def _changes_in_place(conversation: Conversation) -> Iterator[ast.AST]:
             continue
         if not conversation.lifetime.repeats(Value(change)) or _assembles_reply(change):
             continue
-        on_copy = _is_on_copy(change, conversation)
+        on_copy = is_on_copy(change, conversation)
         if _is_newest(change):
             if (on_copy and not _merges_neighbours(change)) or _follows_request(
                 change, conversation
             ):
                 yield change
-        elif not on_copy or _depends_on_position(_region(change)):
+        elif not on_copy or _depends_on_position(region_of(change)):
             yield change
 
 
@@ -168,7 +163,7 @@ def _assembles_reply(change: ast.AST) -> bool:
 
 def _is_cut_down(change: ast.AST) -> bool:
     return (
-        mentions(_region(change), *RESULT_WORDS)
+        mentions(region_of(change), *RESULT_WORDS)
         and not mentions_own_name(function_of(change), "cach")
         and key_of(getattr(change, "slice", None)) == "content"
     )
@@ -236,7 +231,7 @@ def _is_newest(change: ast.AST) -> bool:
     return any(integer(n.slice) == -1 and not _is_content(n.value) for n in indexes)
 
 
-def _is_on_copy(change: ast.AST, conversation: Conversation) -> bool:
+def is_on_copy(change: ast.AST, conversation: Conversation) -> bool:
     """Whether the change reaches only what is sent, not what is kept."""
     for node in _containers(change):
         if called_name(node) in ("deepcopy", "dict") or (
@@ -290,26 +285,18 @@ def _changes_in_copies(conversation: Conversation) -> Iterator[ast.AST]:
         loop = derivation.loop
         if loop is None or not conversation.lifetime.repeats(Value(loop)) or _assembles_reply(loop):
             continue
-        region, target = _region(loop), _target(_region(loop))
+        region, target = region_of(loop), _target(region_of(loop))
         replaces = not conversation.is_view(derivation.made)
         if target is Target.MESSAGE:
-            if replaces and _filters_messages(loop):
+            if replaces and any(filters_in(loop)):
                 yield loop
         elif (replaces or _depends_on_position(region)) and _alters_content(region, target):
             yield loop
-
-
-def _filters_messages(loop: ast.AST) -> bool:
-    tests = list(filters_in(loop))
-    return bool(tests) and (
-        is_on_purpose(loop)
-        or any(mentions(test, "remind", "ephemeral", "temporar", "nudge") for test in tests)
-    )
 
 
 def _alters_content(region: ast.AST, target: Target) -> bool:
     if target is Target.THINKING:
         return True
     return any(
-        mentions(place, *SHORTENING) for place in _with_helpers(region)
+        mentions(place, *SHORTENING) for place in with_helpers(region)
     ) and not mentions_own_name(region, "orphan", "repair", "sanit", "valid")

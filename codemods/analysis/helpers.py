@@ -3,12 +3,15 @@
 import ast
 
 from codemods.analysis.modules import module_of
-from codemods.analysis.syntax import called_name, last_name, parent
+from codemods.analysis.syntax import assigned, called_name, last_name, parent
 from codemods.analysis.variables import variable_of
 from codemods.files.discovery import HELPER_PACKAGE
 
-HISTORIES = ("History", "BoundedHistory")
-PREPARERS = ("prepare", "prepare_async", "preview")
+PREPARERS = ("prepare", "prepare_async")
+LEDGERS = ("Ledger", "Recover")
+# Helpers that hand one argument back, with its position.
+HANDED_BACK = dict.fromkeys(("size_limit", "own_wording", "with_data", "sent_once"), 0)
+HANDED_BACK |= {"text_of": 0, "install": 0, "cleared": 1, "shortened": 1}
 
 
 def helper_named(node: ast.AST) -> str:
@@ -22,12 +25,23 @@ def helper_named(node: ast.AST) -> str:
 
 
 def helper_called(node: ast.AST | None) -> str:
-    if not isinstance(node, ast.Call):
+    if not isinstance(node, ast.Call) or not module_of(node).uses_helpers:
         return ""
     function = node.args[0] if called_name(node) == "to_thread" and node.args else node.func
     if isinstance(function, ast.Attribute) and function.attr in PREPARERS:
         return function.attr if is_prefix(function.value) else ""
+    if isinstance(function, ast.Attribute) and function.attr == "install":
+        return function.attr if ledger_behind(function.value) else ""
     return helper_named(function)
+
+
+def ledger_behind(node: ast.AST) -> ast.Call | None:
+    """The `Ledger(...)` that this is, or that it names in its own module."""
+    bindings = variable_of(node).bindings if isinstance(node, ast.Name) else []
+    for made in (node, *map(assigned, bindings)):
+        if isinstance(made, ast.Call) and helper_named(made.func) in LEDGERS:
+            return made
+    return None
 
 
 def is_prefix(node: ast.AST) -> bool:
@@ -41,14 +55,12 @@ def is_prefix(node: ast.AST) -> bool:
 
 def wrapped_by_helper(node: ast.AST) -> list[ast.expr]:
     """The program's own expression inside a helper call that stands for it."""
-    if isinstance(node, ast.Call) and helper_called(node) in (*HISTORIES, "carry", "keep_reply"):
-        return node.args[-1:]
+    position = HANDED_BACK.get(helper_called(node))
+    if isinstance(node, ast.Call) and position is not None:
+        return node.args[position : position + 1]
     return []
 
 
-def unwrapped_parent(node: ast.AST) -> ast.AST:
-    """What the node's parent was before any helper was wrapped around it."""
-    while node in wrapped_by_helper(parent(node)):
-        node = parent(node)
-    outer: ast.AST = parent(node)
-    return outer
+def is_wrapped(node: ast.AST) -> bool:
+    """Whether this is such a helper call, or the expression inside one."""
+    return bool(wrapped_by_helper(node)) or node in wrapped_by_helper(parent(node))

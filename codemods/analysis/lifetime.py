@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 
 from codemods.analysis.flow import Value, aliases
-from codemods.analysis.helpers import unwrapped_parent
 from codemods.analysis.histories import Send
 from codemods.analysis.lists import is_fresh, is_kept
 from codemods.analysis.modules import module_of
@@ -141,7 +140,7 @@ def _starts_anew(root: ast.AST) -> bool:
     """False for a list that is loaded, received, or made only when there is none yet."""
     if not is_fresh(root):
         return False
-    outer = unwrapped_parent(root)
+    outer = parent(root)
     if isinstance(outer, ast.keyword) and outer.arg == "default_factory":
         return True
     if isinstance(outer, ast.Dict | ast.keyword):

@@ -3,7 +3,6 @@
 import ast
 
 from codemods.analysis.flow import Value, aliases, copied, origins
-from codemods.analysis.helpers import HISTORIES, helper_named
 from codemods.analysis.places import twins
 from codemods.analysis.syntax import (
     Function,
@@ -25,8 +24,7 @@ def is_fresh(node: ast.AST) -> bool:
         return True
     if isinstance(node, ast.Call):
         return is_fresh(node.func) and not node.args
-    is_maker = last_name(node) in ("list", "deque") or helper_named(node) in HISTORIES
-    return is_maker or isinstance(node, ast.List)
+    return last_name(node) in ("list", "deque") or isinstance(node, ast.List)
 
 
 def is_kept(made: ast.AST) -> bool:

@@ -17,6 +17,7 @@ from codemods.analysis.flow import (
     stored_items,
     trace,
 )
+from codemods.analysis.helpers import helper_called
 from codemods.analysis.histories import Entry
 from codemods.analysis.requests import Request, request_at
 from codemods.analysis.symbols import callees, mapped_by
@@ -158,6 +159,8 @@ def _block_forms(content: Value, depth: int = 0) -> Iterator[tuple[Form, ast.AST
         if (reply := reply_behind(node)) is not None:
             if producers := producers_of(origin.at(reply)):
                 yield Form.WHOLE, node, producers
+        elif isinstance(node, ast.Call) and helper_called(node) == "with_thinking":
+            yield Form.WHOLE, node, producers_of(origin.at(node.args[0]))
         elif (original := copied(node)) is not None:
             yield from _block_forms(origin.at(original), depth + 1)
         elif isinstance(node, ast.Call) and called_name(node) in DUMPS and node.args:

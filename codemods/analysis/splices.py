@@ -31,7 +31,7 @@ from codemods.analysis.syntax import (
 class Splice:
     node: ast.AST
     how: str
-    text: ast.AST | None = None  # what is added, where that is known
+    content: ast.AST | None = None  # of the turn as it is sent, where that is known
 
 
 def splices_of(conversation: Conversation) -> list[Splice]:
@@ -63,7 +63,15 @@ def _taken_back(conversation: Conversation) -> Iterator[Splice]:
                 yield Splice(call, "a message is inserted before earlier ones")
         pops_last = called_name(call) == "pop" and (not call.args or integer(call.args[0]) == -1)
         if pops_last and (added := _added_for_request(call, sending, conversation)) is not None:
-            yield Splice(call, "a message is removed once it has been answered", added)
+            content = None if _is_buried(added, call, conversation) else added
+            yield Splice(call, "a message is removed once it has been answered", content)
+
+
+def _is_buried(content: ast.AST, pop: ast.Call, conversation: Conversation) -> bool:
+    """Whether other messages are added after it, so that the pop takes one of those."""
+    nodes = (added.message.node for added in conversation.entries)
+    here = [node for node in nodes if function_of(node) is function_of(pop)]
+    return any(start(content) < start(node) < start(pop) for node in here)
 
 
 def _follows_cut(insert: ast.Call) -> bool:
@@ -107,7 +115,9 @@ def _is_refilled(pop: ast.Call) -> bool:
 
 def _sent_but_not_kept(conversation: Conversation) -> Iterator[Splice]:
     added = [e for e in conversation.entries if not e.converted]
-    passing = [e for e in added if conversation.is_view(e.into) and _joins_history(e, conversation)]
+    passing = [
+        e for e in added if _only_passes(e, conversation) and _joins_history(e, conversation)
+    ]
     kept = [content for e in added if e not in passing for content in _user_contents(e)]
     kept += _stored_user_contents(conversation)
     is_converted = not conversation.is_stored and len(added) < len(conversation.entries)
@@ -129,6 +139,10 @@ def _sent_but_not_kept(conversation: Conversation) -> Iterator[Splice]:
             elif (kept or is_converted) and any(_is_composed(o) for o in extra):
                 written = as_written(content).node
                 yield Splice(written, "the turn is sent with more than is kept of it", written)
+
+
+def _only_passes(added: Entry, conversation: Conversation) -> bool:
+    return all(map(conversation.is_view, conversation.descendants([added.into])))
 
 
 def _counts(node: ast.AST) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from codemods.analysis.helpers import wrapped_by_helper
 from codemods.analysis.modules import Module, bound_name, module_of
 from codemods.analysis.project import used
 from codemods.analysis.syntax import (
@@ -32,6 +33,7 @@ from codemods.analysis.syntax import (
     subscript_of,
 )
 from codemods.analysis.variables import Variable, dominates, global_variable, reaching, variable_of
+from codemods.files.discovery import HELPER_PACKAGE
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def resolve(node: ast.AST) -> Iterator[Symbol]:
             for owner in owners(node):
                 yield from _member(owner, node.attr)
         case ast.Call():
-            yield from _result(node)
+            yield from _each(wrapped) if (wrapped := wrapped_by_helper(node)) else _result(node)
         case ast.Subscript(value=inner) | ast.Await(value=inner) | ast.NamedExpr(value=inner):
             yield from resolve(inner)
         case ast.IfExp():
@@ -105,6 +107,8 @@ def definitions(use: ast.Name) -> tuple[ast.AST, ...]:
 
 
 def _load(near: ast.AST, folder: str, dotted: str) -> Module | Package | External:
+    if HELPER_PACKAGE in dotted.split("."):
+        return External(dotted)  # the copied helpers are known, not followed
     project = module_of(near).project
     path = project.imports.find(folder, dotted)
     if path and not path.endswith(".py"):

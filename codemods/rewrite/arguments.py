@@ -8,16 +8,16 @@ import libcst as cst
 _RENDERER = cst.Module(body=[])
 
 
-def _parse(code: str) -> Any:
+def parse_expression(code: str) -> Any:
     return cst.parse_expression(f"({code})").with_changes(lpar=[], rpar=[])
 
 
-def _code(node: cst.CSTNode) -> str:
+def code_for(node: cst.CSTNode) -> str:
     return _RENDERER.code_for_node(node)
 
 
 def _bare(argument: cst.Arg) -> str:
-    return _code(_with_gap(argument, cst.SimpleWhitespace(""), comma=False))
+    return code_for(_with_gap(argument, cst.SimpleWhitespace(""), comma=False))
 
 
 def _name(item: cst.Arg | cst.BaseDictElement) -> object:
@@ -54,9 +54,9 @@ def _kept(items: Sequence[Any], keep: Callable[[Any], bool]) -> list[Any]:
 
 def without(code: str, names: Collection[str]) -> str:
     """A call without these keywords, or a dict display without these keys."""
-    node = _parse(code)
+    node = parse_expression(code)
     part = "args" if isinstance(node, cst.Call) else "elements"
-    return _code(
+    return code_for(
         node.with_changes(
             **{part: _kept(getattr(node, part), lambda item: _name(item) not in names)}
         )
@@ -65,8 +65,8 @@ def without(code: str, names: Collection[str]) -> str:
 
 class Call:
     def __init__(self, code: str) -> None:
-        self._node: cst.Call = _parse(code)
-        self.function = _code(self._node.func)
+        self._node: cst.Call = parse_expression(code)
+        self.function = code_for(self._node.func)
 
     def texts(self, *names: str) -> list[str]:
         """The arguments with these keywords; "" selects positional ones, and no name all."""
@@ -77,20 +77,24 @@ class Call:
         """Whether it hangs one argument under another, or holds comments."""
         gaps = (self._node.whitespace_before_args, *map(_gap_after, self._node.args))
         hangs = isinstance(gaps[0], cst.ParenthesizedWhitespace) and any(
-            "\n" in _code(g) for g in gaps[1:-1]
+            "\n" in code_for(g) for g in gaps[1:-1]
         )
-        return hangs or any("#" in _code(gap) for gap in gaps)
+        return hangs or any("#" in code_for(gap) for gap in gaps)
 
     def redirected(self, function: str, leading: Sequence[str], dropped: Collection[str]) -> str:
         """The same arguments, laid out as they were, given to another function."""
         gap = self._separator()
-        added = [_with_gap(_parse(f"f({text})").args[0], gap, comma=True) for text in leading]
+        added = [
+            _with_gap(parse_expression(f"f({text})").args[0], gap, comma=True) for text in leading
+        ]
         kept = _kept(self._node.args, lambda argument: _name(argument) not in dropped)
-        return _code(self._node.with_changes(func=_parse(function), args=[*added, *kept]))
+        return code_for(
+            self._node.with_changes(func=parse_expression(function), args=[*added, *kept])
+        )
 
     def with_keyword(self, text: str) -> str:
         """One more keyword argument, at the end."""
-        new, arguments = _parse(f"f({text})").args[0], list(self._node.args)
+        new, arguments = parse_expression(f"f({text})").args[0], list(self._node.args)
         if arguments:
             closing, gap = _gap_after(arguments[-1]), self._separator()
             new_has_comma = isinstance(arguments[-1].comma, cst.Comma)
@@ -101,7 +105,7 @@ class Call:
                 closing = closing.with_changes(first_line=cst.TrailingWhitespace())
             arguments[-1] = _with_gap(arguments[-1], gap, comma=True)
             new = _with_gap(new, closing, comma=new_has_comma)
-        return _code(self._node.with_changes(args=[*arguments, new]))
+        return code_for(self._node.with_changes(args=[*arguments, new]))
 
     def _separator(self) -> cst.BaseParenthesizableWhitespace:
         opening = self._node.whitespace_before_args

@@ -12,16 +12,12 @@ from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import function_of, is_store, last_name, statement_of
 from codemods.findings import Finding, Location
 from codemods.rewrite.planning import Decision
-from codemods.rewrite.strategies import evident_platform
 from codemods.rules.rule import Cause, Need, Rule
-from codemods.runtime.support import WITHOUT_ON_DEMAND_COMPACTION
 from codemods.settings import Compaction, Settings
 
 LEDGER_COST = "updates are stored beside the conversation and put back by an SDK middleware"
-ONLY_SURVIVED = {
-    Need.OTHER_STORAGE: "what this drops cannot safely be sent again",
-    Need.WHOLE_REPLY: "the reply is stored without its signature",
-}
+FLOOR = "sends this edit as it is, and leaves out only the thinking that it spoils"
+FLOOR_COST = "that thinking is lost each time the edit is made"
 THRESHOLD_COST = (
     "threshold compaction cannot start below 50,000 tokens, so each request grows to at least "
     "that, however small the old window was"
@@ -38,18 +34,9 @@ def title_of(conversation: Conversation) -> str:
 def describe(rule: Rule, cause: Cause, decision: Decision, settings: Settings) -> list[Finding]:
     """One finding for each request that the cause reaches."""
     fix, remedy, cost = decision.fix, rule.remedy, _cost(rule, cause, settings)
-    if cause.need is Need.FORGETTING:
-        remedy, cost = (
-            "never sends it again, and leaves out the thinking that it spoils",
-            "that thinking is lost",
-        )
-    if fix == "ledger" and cause.need in ONLY_SURVIVED:
-        fix, cost = "manual", ""
-        remedy = (
-            f"{ONLY_SURVIVED[cause.need]}; `fix` installs the ledger, "
-            "which leaves out the spoiled thinking rather than fail"
-        )
-    elif fix == "ledger":
+    if decision.draft and cause.node in decision.draft.floored:
+        remedy, cost = FLOOR, FLOOR_COST
+    if fix == "ledger":
         remedy, cost = (
             f"installs the ledger, because {decision.reason}; it {remedy}",
             f"{LEDGER_COST}; {cost}",
@@ -83,11 +70,9 @@ def describe(rule: Rule, cause: Cause, decision: Decision, settings: Settings) -
 
 
 def _cost(rule: Rule, cause: Cause, settings: Settings) -> str:
-    platform = settings.platform or evident_platform(cause.sends[0].request)
-    by_threshold = settings.compaction is Compaction.THRESHOLD
-    if cause.need is Need.COMPACTION and (by_threshold or platform in WITHOUT_ON_DEMAND_COMPACTION):
+    if cause.need is Need.COMPACTION and settings.compaction is Compaction.THRESHOLD:
         return THRESHOLD_COST
-    if cause.need is Need.PROMPT_UPDATES and re.search("(sonnet|haiku)-5-5", settings.model or ""):
+    if cause.need is Need.PROMPT_UPDATES and re.search("sonnet-5-5", settings.model or ""):
         return f"{rule.cost}; this model is reported to ignore some system messages, so test it"
     return rule.cost
 

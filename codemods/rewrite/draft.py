@@ -1,12 +1,14 @@
 """The edits that mend one conversation, before they are applied."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from codemods.analysis.helpers import helper_named
 from codemods.analysis.modules import Module, locate, module_of
 from codemods.analysis.requests import Request
-from codemods.analysis.syntax import statement_of
+from codemods.analysis.syntax import ancestors, children, end, start, statement_of
 from codemods.rewrite.splicing import LINE_BELOW, REMOVED, Change, Render
 from codemods.rewrite.style import code_of, style_of
 
@@ -19,49 +21,51 @@ class Obstacle(Exception):
         super().__init__(f"{reason} ({place.path.name}:{place.line})")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Preparation:
-    """What a request's `prepare` call needs. Conversations that share a request add to it."""
+    """What a request's `prefix.prepare` call needs."""
 
-    policies: dict[str, dict[str, str]] = field(default_factory=dict)  # helper -> its keywords
-    keeps_reply: bool = False
-    platform: str | None = None
-    in_place: bool = False  # it must not run ahead of its statement
-    owner: str | None = None  # the `Prefix` whose method it is
-    edits: ast.expr | None = None  # how many tool results that `Prefix` has the server keep
-
-    def absorb(self, other: "Preparation") -> None:
-        for helper, keywords in other.policies.items():
-            own = self.policies.setdefault(helper, dict(keywords))
-            cuts_off = "cuts" in own and "cuts" in keywords
-            own |= keywords
-            if not cuts_off:
-                own.pop("cuts", None)
-        self.keeps_reply |= other.keeps_reply
-        self.in_place |= other.in_place
-        self.platform = self.platform or other.platform
-        self.owner, self.edits = other.owner, other.edits
+    prefix: str
+    results_kept: ast.expr | None = None  # how many tool results the server is to keep
 
 
 @dataclass
 class LedgerSetup:
+    """What one module's ledger needs. The conversations on its clients add to it."""
+
     is_lasting: bool = False
     platforms: set[str] = field(default_factory=set)
+    fails_on_mismatch: bool = False
+    only_recovers: bool = False  # it is a safety net under a `Prefix`
+    policies: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # with keywords
+    reminders: list[ast.expr] = field(default_factory=list)
+    places: list[ast.expr] = field(default_factory=list)  # clients, and ledgers that exist
+
+    def absorb(self, other: "LedgerSetup") -> None:
+        self.only_recovers = other.only_recovers and (self.only_recovers or not self.places)
+        self.is_lasting |= other.is_lasting
+        self.platforms |= other.platforms
+        self.fails_on_mismatch |= other.fails_on_mismatch
+        self.policies |= other.policies
+        self.reminders += other.reminders
+        self.places += other.places
 
 
 class Draft:
     def __init__(self) -> None:
-        self.ledgers: dict[Module, LedgerSetup] = {}
         self.changes: dict[tuple[ast.AST, str], Change] = {}
         self.preparations: dict[Request, Preparation] = {}
+        self.ledgers: dict[Module, LedgerSetup] = {}
+        self.floored: set[ast.AST] = set()  # causes that are obeyed at the cost of thinking
         self.helpers: dict[Module, dict[str, str]] = {}  # helper -> its name in that module
         self.constants: dict[Module, dict[str, str]] = {}  # name -> value, put below the imports
         self._variables: dict[ast.stmt, list[str]] = {}
 
     def absorb(self, other: "Draft") -> None:
         self.changes |= other.changes
-        for request, preparation in other.preparations.items():
-            self.preparations.setdefault(request, Preparation()).absorb(preparation)
+        self.preparations |= other.preparations
+        for module, setup in other.ledgers.items():
+            self.ledgers.setdefault(module, LedgerSetup()).absorb(setup)
         for own, theirs in ((self.helpers, other.helpers), (self.constants, other.constants)):
             for module, names in theirs.items():
                 own.setdefault(module, {}).update(names)
@@ -69,7 +73,7 @@ class Draft:
     @property
     def modules(self) -> set[Module]:
         nodes = (*(node for node, _ in self.changes), *(r.call for r in self.preparations))
-        return set(map(module_of, nodes))
+        return {*map(module_of, nodes), *self.ledgers}
 
     def change(self, node: ast.AST, purpose: str, render: Render) -> None:
         """Two conversations that want the same change to one node get it once."""
@@ -83,8 +87,27 @@ class Draft:
         self.change(node, suffix, lambda code: code + suffix)
 
     def wrap(self, node: ast.AST, helper: str, *leading: str) -> None:
-        name = self.helper(node, helper)
-        self.change(node, helper, lambda code: style_of(node).call_at(node, name, *leading, code))
+        self.wrap_in(node, self.helper(node, helper), leading)
+
+    def wrap_in(
+        self, node: ast.AST, function: str, leading: Sequence[str], trailing: Sequence[str] = ()
+    ) -> None:
+        self.change(
+            node, function, lambda code: f"{function}({', '.join([*leading, code, *trailing])})"
+        )
+        self.fit(node)
+
+    def fit(self, node: ast.AST) -> None:
+        """Breaks the node's line, if its edits make that too long."""
+        style, outer = style_of(node), _outermost_on_line(node)
+
+        def render(code: str) -> str:
+            from codemods.rewrite.layout import fitted
+
+            return fitted(code, style, style.indent(outer), style.room(outer))
+
+        if not any(isinstance(each, ast.JoinedStr) for each in ancestors(node)):
+            self.changes[outer, "fit"] = Change(outer, render, is_last=True)
 
     def insert_before(self, statement: ast.stmt, line: str) -> None:
         indent = _own_indent(statement)
@@ -130,6 +153,25 @@ class Draft:
             taken[value] = style_of(near).unused_name(name, taken=taken.values())
         self.constants.setdefault(module_of(near), {})[taken[value]] = value
         return taken[value]
+
+
+def _outermost_on_line(node: ast.AST) -> ast.AST:
+    """The outermost bracket that has not already put this on a line of its own."""
+    outermost, inner = node, node
+    for outer in takewhile(lambda each: not isinstance(each, ast.stmt), ancestors(node)):
+        is_item = isinstance(outer, ast.Call | ast.Dict | ast.List)
+        if is_item and inner is not getattr(outer, "func", None):
+            siblings = [each for each in children(outer) if each is not inner]
+            keys = getattr(outer, "keys", ())
+            lines = {line for each in siblings if each not in keys for line in _lines(each)}
+            if start(inner)[0] not in {start(outer)[0], *lines}:
+                break
+        outermost, inner = outer if is_item else outermost, outer
+    return outermost
+
+
+def _lines(node: ast.AST) -> tuple[int, int]:
+    return start(node)[0], end(node)[0]
 
 
 def _own_indent(statement: ast.stmt) -> str:

@@ -98,11 +98,8 @@ class _FirstBlock:
         kinds = ", ".join(map(self._quoted, ("thinking", "redacted_thinking")))
         test = f"{self._read('type')} not in ({kinds})"
         blocks = f"({self._name} for {self._name} in {code_of(self.node.value)} if {test})"
-        arguments = (blocks, code_of(self.node))
-        if self._strings:
-            draft.replace(self.node, f"next({', '.join(arguments)})")
-        else:
-            draft.replace(self.node, style_of(self.node).call_at(self.node, "next", *arguments))
+        draft.replace(self.node, f"next({blocks}, {code_of(self.node)})")
+        draft.fit(self.node)
 
     def _is_text(self) -> str:
         """A test may fake a block that has a `text` but no `type`."""

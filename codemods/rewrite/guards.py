@@ -2,20 +2,23 @@
 
 import ast
 
+from codemods.analysis.blanking import blanking_marks
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.evidence import is_by_size, tests_in
+from codemods.analysis.flow import aliases
+from codemods.analysis.limits import basis_of
 from codemods.analysis.modules import module_of
 from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import (
-    For,
+    called_name,
     function_of,
     integer,
     last_name,
     lineage,
-    loops_around,
-    mentions,
     parent,
     results,
     statement_of,
+    string,
 )
 from codemods.analysis.variables import variable_of
 from codemods.rewrite.draft import Draft, Obstacle
@@ -26,6 +29,8 @@ def guard_cut(
     draft: Draft, cut: ast.AST, conversation: Conversation, history: str, prefix: str
 ) -> ast.stmt:
     """Makes a limit on the number of messages ask for a summary first. Returns the limit's code."""
+    if not is_by_size(basis_of(cut, conversation)):
+        raise Obstacle(cut, "this cut is not a size limit")
     statement = statement_of(cut)
     outer = parent(statement)
     limit = _length_limit(outer.test, history) if isinstance(outer, ast.If | ast.While) else None
@@ -33,27 +38,59 @@ def guard_cut(
     body = outer.body if is_guarded else [statement]
     if not all(_only_cuts(inner, history) for inner in body):
         raise Obstacle(cut, "the limit does more than drop the oldest messages")
-    sends, around = conversation.lifetime.sends_within, lineage(outer if is_guarded else statement)
-    if any(
-        isinstance(parent(node), ast.If | ast.ExceptHandler) and not sends(parent(node))
-        for node in around
-    ):
-        raise Obstacle(cut, "the limit applies only at times")
-    keep = _tail_length(cut) or limit
-    if keep is None:
-        raise Obstacle(cut, "the limit is not a number of messages")
-    asks = f"not {prefix}.compacts({history}, keep={code_of(keep)})"
+    _require_beside_request(outer if is_guarded else statement, conversation)
+    # Any other limit leaves a number of messages that depends on when it last cut.
+    keep = limit if isinstance(outer, ast.While) and is_guarded else _tail_length(cut)
+    if keep is None or (limit is not None and code_of(limit) != code_of(keep)):
+        raise Obstacle(cut, "the limit does not keep a fixed number of messages")
     if not is_guarded:
-        draft.guard(statement, asks)
+        draft.guard(statement, f"not {prefix}.compacts({history}, keep={code_of(keep)})")
         return statement
-    style, test = style_of(outer), outer.test
-    joined, inner = f"{code_of(test)} and {asks}", style.indent(outer) + style.step
-    if len(joined) > style.room(test):
-        opening, arguments = joined.split(".compacts(")
-        joined = f"{opening}.compacts(\n{inner}{arguments[:-1]}\n{style.indent(outer)})"
-    draft.replace(test, joined)
+    _ask_first(draft, outer, prefix, [history, f"keep={code_of(keep)}"])
     guard: ast.stmt = outer
     return guard
+
+
+def guard_summary(draft: Draft, tail: ast.AST, history: str, prefix: str) -> ast.If:
+    """Lets the server summarise first, where a size test leads to the program's own summary."""
+    branch, keep = parent(statement_of(tail)), _tail_length(tail)
+    if not isinstance(branch, ast.If) or branch.orelse or not _length_limit(branch.test, history):
+        raise Obstacle(tail, "the summary is not the answer to a size test beside it")
+    if keep is None or not _is_constant(keep, tail):
+        raise Obstacle(tail, "the kept tail is not a fixed number of messages")
+    rebuilt = getattr(branch.body[-1], "value", None)
+    last_part = rebuilt.right if isinstance(rebuilt, ast.BinOp) else rebuilt
+    if isinstance(rebuilt, ast.List) and rebuilt.elts:
+        last_part = getattr(rebuilt.elts[-1], "value", None)
+    heads = [n for n in ast.walk(branch.body[-1]) if isinstance(n, ast.Subscript) and n is not tail]
+    if last_part is None or last_part not in aliases(tail) or any(map(_is_read, heads)):
+        raise Obstacle(tail, "more than a summary and a tail is kept")
+    _ask_first(draft, branch, prefix, [history, f"keep={code_of(keep)}", "now=True"])
+    return branch
+
+
+def _is_read(item: ast.Subscript) -> bool:
+    return isinstance(item.ctx, ast.Load)
+
+
+def _require_beside_request(statement: ast.stmt, conversation: Conversation) -> None:
+    sends = conversation.lifetime.sends_within
+    for outer in map(parent, lineage(statement)):
+        if isinstance(outer, ast.If | ast.ExceptHandler) and not sends(outer):
+            raise Obstacle(statement, "the limit applies only at times")
+
+
+def _ask_first(draft: Draft, branch: ast.If | ast.While, prefix: str, arguments: list[str]) -> None:
+    style, test = style_of(branch), branch.test
+    lead = f"{code_of(test)} and not {prefix}.compacts"
+    draft.replace(test, style.call(lead, arguments, style.indent(branch), style.room(test)))
+
+
+def _is_constant(count: ast.expr, near: ast.AST) -> bool:
+    if isinstance(count, ast.Name):
+        variable = variable_of(count)
+        return variable.scope is module_of(near).tree and len(variable.bindings) == 1
+    return bool(integer(count))
 
 
 def _length_limit(test: ast.expr, history: str) -> ast.expr | None:
@@ -103,23 +140,34 @@ def guard_blanking(
         raise Obstacle(edit, "the blanking is mixed with other work")
     calls = callers(function)
     here = {function_of(request.call) for request in conversation.requests}
-    is_quiet = not mentions(function, "print", "log", "image")
+    effects = (node.value for node in ast.walk(function) if isinstance(node, ast.Expr))
+    is_quiet = all(string(e) or called_name(e) in ("append", "extend") for e in effects)
     if not is_quiet or not all(
         isinstance(parent(c), ast.Expr) and function_of(c) in here for c in calls
     ):
         raise Obstacle(edit, "the blanking is mixed with other work")
-    loop = next((loop for loop in loops_around(edit) if isinstance(loop, For)), None)
-    keep = _tail_length(loop.iter) if loop else None
-    counts_results = loop is not None and getattr(loop.iter, "value", None) not in conversation.uses
-    requests_module = module_of(conversation.requests[0].call)
-    is_fixed = integer(keep) or (
-        isinstance(keep, ast.Name) and variable_of(keep).scope is requests_module.tree
-    )
-    if keep is None or not counts_results or not is_fixed:
-        raise Obstacle(edit, "the number of results to keep is not a constant")
+    for call in calls:
+        _require_beside_request(statement_of(call), conversation)
+    keep = _results_kept(edit, function, conversation)
     for call in calls:
         draft.guard(statement_of(call), f"not {prefix}.is_checked")
     return [function, *calls], keep
+
+
+def _results_kept(edit: ast.AST, function: ast.FunctionDef, conversation: Conversation) -> ast.expr:
+    """The server clears every result but the newest few, so the program must do just that."""
+    marks = list(blanking_marks(edit, conversation))
+    loop = parent(statement_of(edit))
+    if [mark.helper for mark in marks] != ["cleared"] or not isinstance(loop, ast.For):
+        raise Obstacle(edit, "old results are not simply blanked")
+    fields = (node for test in tests_in(function) for node in ast.walk(test))
+    is_picky = any(called_name(n) == "len" or "name" in (last_name(n), string(n)) for n in fields)
+    if is_picky or last_name(marks[0].ahead) != last_name(loop.target):
+        raise Obstacle(edit, "only some old results are blanked")
+    keep = _tail_length(loop.iter)
+    if keep is None or not _is_constant(keep, conversation.requests[0].call):
+        raise Obstacle(edit, "the number of results to keep is not a constant")
+    return keep
 
 
 def clearing_edits(keep: ast.expr, indent: str) -> str:

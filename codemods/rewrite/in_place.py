@@ -5,13 +5,16 @@ That is only safe while nothing else reads the list, so every use of it must be 
 
 import ast
 from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import aliases, origins
+from codemods.analysis.flow import aliases, next_aliases, origins
 from codemods.analysis.modules import module_of
-from codemods.analysis.replies import entry_echoes
-from codemods.analysis.symbols import subclasses
+from codemods.analysis.places import constructions
+from codemods.analysis.replies import Echo, entry_echoes, reply_behind
+from codemods.analysis.symbols import is_self, subclasses
 from codemods.analysis.syntax import (
+    Def,
     Loop,
     assigned,
     block_of,
@@ -30,81 +33,119 @@ from codemods.analysis.syntax import (
     mentions,
     method_call,
     own_nodes,
+    parameters,
     parent,
     start,
     statement_of,
     string,
     subscript_of,
 )
-from codemods.analysis.variables import dominates, variable_of
+from codemods.analysis.variables import dominates, is_augmented, variable_of
 from codemods.analysis.variation import fingerprint
+from codemods.analysis.wording import fixed_paragraphs, is_own_wording
 from codemods.rewrite.draft import Draft, Obstacle, Preparation
-from codemods.rewrite.echoes import store_replies_whole
-from codemods.rewrite.forgetting import forget_commands
-from codemods.rewrite.guards import guard_blanking, guard_cut
+from codemods.rewrite.guards import guard_blanking, guard_cut, guard_summary
+from codemods.rewrite.ledgers import platform_option
 from codemods.rewrite.requests import require_preparable
-from codemods.rewrite.strategies import platform_option
 from codemods.rewrite.style import code_of, style_of
+from codemods.rewrite.summaries import instructions_of, summariser_code
 from codemods.rewrite.uploads import upload_at_source
 from codemods.rules.rule import Cause, Need
+from codemods.runtime.support import runs_check
 from codemods.settings import Compaction, OnMismatch, Settings
 
-MENDED_IN_PLACE = (
-    *(Need.PROMPT_UPDATES, Need.TOOL_UPDATES, Need.COMPACTION),
-    *(Need.CLEAR_RESULTS, Need.UPLOADS, Need.WHOLE_REPLY),
-)
+NOT_IN_PLACE = {
+    Need.CLEAR_THINKING: "thinking is pruned by hand",
+    Need.CONTEXT: "a turn is sent with more than is kept of it",
+    Need.WHOLE_REPLY: "thinking that is sent back needs a guard against unseen edits",
+    Need.FLOOR: "messages are edited",
+}
+SHORTENING = (Need.COMPACTION, Need.SERVER_SUMMARY, Need.CLEAR_RESULTS)
 
 
 def by_prefix(
     draft: Draft, conversation: Conversation, causes: Sequence[Cause], settings: Settings
 ) -> None:
+    for cause in causes:
+        if cause.need in NOT_IN_PLACE:
+            raise Obstacle(cause.node, NOT_IN_PLACE[cause.need])
+        if cause.need is Need.UPLOADS:
+            upload_at_source(draft, cause.node, conversation, settings)
     needs = {cause.need for cause in causes}
-    if not needs <= set(MENDED_IN_PLACE) or any(forget_commands(conversation)):
-        raise Obstacle(causes[0].node, "messages are edited")
-    for cause in (cause for cause in causes if cause.need is Need.UPLOADS):
-        upload_at_source(draft, cause.node, conversation, settings)
     if needs == {Need.UPLOADS}:
         return
 
     birth = _birth(conversation)
-    history = code_of(birth)
-    prefix = _name_beside(birth)
+    history, prefix = code_of(birth), _name_beside(birth)
+    options = list(_options(conversation, settings, needs))
+    shortening = [cause for cause in causes if cause.need in SHORTENING]
+    if len(shortening) > 1:
+        raise Obstacle(shortening[1].node, "more than one thing shortens the history")
     accounted: list[ast.AST] = []
-    edits = None
-    for cause in causes:
+    results_kept = None
+    for cause in shortening:
         if cause.need is Need.COMPACTION:
-            accounted.append(guard_cut(draft, cause.node, conversation, history, prefix))
-        elif cause.need is Need.CLEAR_RESULTS and edits is None and Need.COMPACTION not in needs:
-            code, edits = guard_blanking(draft, cause.node, conversation, prefix)
-            accounted += code
+            accounted = [guard_cut(draft, cause.node, conversation, history, prefix)]
         elif cause.need is Need.CLEAR_RESULTS:
-            raise Obstacle(cause.node, "more than one thing shortens the history")
-    if Need.WHOLE_REPLY in needs:
-        store_replies_whole(draft, conversation)
-    _require_private(conversation, birth, accounted, last_is_read=Need.WHOLE_REPLY not in needs)
+            accounted, results_kept = guard_blanking(draft, cause.node, conversation, prefix)
+        elif needs - {Need.SERVER_SUMMARY, Need.UPLOADS}:
+            raise Obstacle(cause.node, "updates in the list would bring its summaries forward")
+        else:
+            branch = guard_summary(draft, cause.node, history, prefix)
+            accounted = [branch, *summariser_code(branch)]
+            options += _instructions(draft, birth, instructions_of(branch, conversation))
+    _require_private(conversation, birth, accounted)
     _require_one_model(conversation)
 
-    for statement in _echo_statements(conversation, history):
-        draft.insert_before(statement, f"{history}.extend({prefix}.updates)")
-    made = f"{draft.helper(birth, 'Prefix')}({', '.join(_options(conversation, settings, needs))})"
-    draft.insert_after(statement_of(birth), f"{prefix} = {made}")
+    for statement, echo in _echo_statements(conversation, history, accounted):
+        updates = _updates(conversation, echo)
+        draft.insert_before(statement, f"{history}.extend({prefix}.{updates})")
+    style, statement = style_of(birth), statement_of(birth)
+    room = style.room_after(f"{style.indent(statement)}{prefix} = ")
+    made = style.call(draft.helper(birth, "Prefix"), options, style.indent(statement), room)
+    draft.insert_after(statement, f"{prefix} = {made}")
     for request in conversation.requests:
-        preparation = Preparation(owner=prefix, edits=edits)
-        require_preparable(request, preparation)
-        draft.preparations[request] = preparation
+        require_preparable(request)
+        draft.preparations[request] = Preparation(prefix, results_kept)
 
 
 def _options(conversation: Conversation, settings: Settings, needs: set[Need]) -> Iterator[str]:
     literal = style_of(conversation.homes[0]).literal
-    if settings.compaction is not Compaction.AUTO and needs & {
-        Need.COMPACTION,
-        Need.PROMPT_UPDATES,
-    }:
+    summarises = needs & {Need.COMPACTION, Need.SERVER_SUMMARY}
+    if summarises and settings.compaction is not Compaction.AUTO:
         yield f"compaction={literal(settings.compaction.value)}"
     if platform := platform_option(conversation.requests[0], settings):
         yield f"platform={literal(platform)}"
     if settings.on_mismatch is OnMismatch.ERROR:
         yield f"on_mismatch={literal('error')}"
+    if Need.PROMPT_UPDATES in needs:
+        prompts = [value for send in conversation.sends for value in send.argument("system")]
+        if is_own_wording(prompts):
+            yield "own_wording=True"
+        elif (count := fixed_paragraphs(prompts, conversation)) is not None:
+            yield f"fixed_paragraphs={count}"
+
+
+def _instructions(draft: Draft, near: ast.AST, wording: str) -> list[str]:
+    if not wording:
+        return []
+    style, name = style_of(near), "SUMMARY_INSTRUCTIONS"
+    text = style.long_literal(wording, style.room_after(f"{name} = "))
+    return [f"instructions={draft.constant(near, name, text)}"]
+
+
+def _updates(conversation: Conversation, echo: Echo) -> str:
+    """Unless the model is a known id, only its reply can say whether it runs the check."""
+    models = (value for send in conversation.sends for value in send.argument("model"))
+    names = [string(origin.node) for value in models for origin in origins(value)]
+    if names and all(name and runs_check(name) is not None for name in names):
+        return "updates"
+    reply = reply_behind(echo.cause)
+    if not isinstance(reply, ast.Name) or statement_of(reply) is not statement_of(
+        echo.content.node
+    ):
+        raise Obstacle(echo.content.node, "the response is out of reach where it is stored")
+    return f"updates_before({reply.id})"
 
 
 def _birth(conversation: Conversation) -> ast.AST:
@@ -133,14 +174,27 @@ def _birth(conversation: Conversation) -> ast.AST:
 
 
 def _takes_new_attribute(owner: ast.ClassDef) -> bool:
-    """Whether no relative of the class may have the name, and no code lists its attributes."""
-    module = module_of(owner)
-    return not (
-        owner.bases
-        or subclasses(owner)
-        or mentions(owner, "__slots__")
-        or any(module.project.mentions_near(module, word) for word in ("__dict__", r"vars\("))
-    )
+    """Whether no relative may have the name, and no instance is saved, copied or listed."""
+    if owner.bases or owner.decorator_list or subclasses(owner) or mentions(owner, "__slots__"):
+        return False
+    selves = [parameters(method)[0] for method in owner.body if _is_method(method)]
+    made = constructions(owner)
+    uses = [use for instance in (*made, *selves) for use in aliases(instance)]
+    return bool(made) and all(map(_stays_in_sight, uses))
+
+
+def _is_method(statement: ast.stmt) -> TypeGuard[Def]:
+    return isinstance(statement, Def) and any(map(is_self, parameters(statement)))
+
+
+def _stays_in_sight(instance: ast.AST) -> bool:
+    outer = parent(instance)
+    if isinstance(outer, ast.Attribute):
+        return outer.attr != "__dict__"
+    if isinstance(instance, ast.arg) or is_store(instance):
+        return isinstance(instance, ast.arg | ast.Name)
+    is_received = any(isinstance(later, ast.arg) for later in next_aliases(instance))
+    return is_received or isinstance(outer, ast.Assign | ast.AnnAssign)
 
 
 def _name_beside(birth: ast.AST) -> str:
@@ -163,15 +217,20 @@ def _name_beside(birth: ast.AST) -> str:
 
 
 def _require_private(
-    conversation: Conversation, birth: ast.AST, accounted: Sequence[ast.AST], *, last_is_read: bool
+    conversation: Conversation, birth: ast.AST, accounted: Sequence[ast.AST]
 ) -> None:
     sent = {value.node for send in conversation.sends for value in send.argument("messages")}
     for use in (*conversation.uses, *sent):
-        if any(contains(code, use) for code in accounted) or (
-            use in conversation.homes and isinstance(use, ast.List)
+        is_received = isinstance(use, ast.arg) and any(
+            function_of(code) is function_of(use) for code in accounted[1:]
+        )
+        if (
+            is_received
+            or any(contains(code, use) for code in accounted)
+            or (use in conversation.homes and isinstance(use, ast.List))
         ):
             continue
-        if not _is_same_place(use, birth) or not (use in sent or _is_blind_use(use, last_is_read)):
+        if not _is_same_place(use, birth) or not (use in sent or _is_blind_use(use)):
             raise Obstacle(use, "other code reads the list")
     for request in conversation.requests:
         if request.counts_only or keyword(request.call, "messages") is None:
@@ -184,7 +243,7 @@ def _is_same_place(use: ast.AST, birth: ast.AST) -> bool:
     return isinstance(use, ast.Name) and variable_of(use) is variable_of(birth)
 
 
-def _is_blind_use(use: ast.AST, last_is_read: bool) -> bool:
+def _is_blind_use(use: ast.AST) -> bool:
     """Whether this works the same with more entries in the list."""
     call, item = method_call(use), subscript_of(use)
     if call is not None:
@@ -194,8 +253,10 @@ def _is_blind_use(use: ast.AST, last_is_read: bool) -> bool:
             name == "pop" and takes_back and not call.args and _pops_once(call)
         )
     if item is not None:
-        return last_is_read and integer(item.slice) == -1 and isinstance(item.ctx, ast.Load)
-    return is_store(use) or isinstance(parent(use), ast.If | ast.UnaryOp)
+        return integer(item.slice) == -1 and isinstance(item.ctx, ast.Load)
+    if is_store(use):  # a reset
+        return is_augmented(use) or isinstance(assigned(use), ast.List)
+    return isinstance(parent(use), ast.If | ast.UnaryOp)
 
 
 def _pops_once(pop: ast.Call) -> bool:
@@ -215,11 +276,15 @@ def _require_one_model(conversation: Conversation) -> None:
         raise Obstacle(conversation.requests[0].call, "the model can change")
 
 
-def _echo_statements(conversation: Conversation, history: str) -> Iterator[ast.stmt]:
+def _echo_statements(
+    conversation: Conversation, history: str, accounted: Sequence[ast.AST]
+) -> Iterator[tuple[ast.stmt, Echo]]:
     """The statements that append a reply. Every other entry must clearly not be one."""
     for added in conversation.entries:
         message = added.message.node
-        if any(entry_echoes(added)):
+        if any(contains(code, message) for code in accounted):
+            continue
+        if echo := next(entry_echoes(added), None):
             statement = statement_of(message)
             is_first = getattr(parent(message), "elts", [message])[0] is message
             repeats = [
@@ -233,7 +298,7 @@ def _echo_statements(conversation: Conversation, history: str) -> Iterator[ast.s
                 or any(not contains(loop, conversation.homes[0]) for loop in repeats)
             ):
                 raise Obstacle(message, "the reply is stored in a roundabout way")
-            yield statement
+            yield statement, echo
         else:
             made = [origin.node for origin in origins(added.message)]
             if not all(

@@ -1,23 +1,20 @@
 """Chooses each conversation's fix: a rewrite if possible, else the ledger, else a person."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import Value
-from codemods.analysis.lists import is_fresh
-from codemods.analysis.migrated import installed_on, is_migrated
+from codemods.analysis.migrated import has_prefix, ledgers_of
 from codemods.analysis.requests import Transport
-from codemods.analysis.syntax import called_name, mentions
 from codemods.findings import FixKind
 from codemods.rewrite.draft import Draft, Obstacle
-from codemods.rewrite.echoes import echo_whole
+from codemods.rewrite.echoes import keep_thinking
 from codemods.rewrite.first_blocks import read_text_blocks
 from codemods.rewrite.in_place import by_prefix
+from codemods.rewrite.ledgers import add_recovery, by_ledger
 from codemods.rewrite.models import drop_argument, make_thinking_adaptive, rename_model
-from codemods.rewrite.strategies import add_recovery, by_history, by_ledger
 from codemods.rules.rule import Cause, Need
 from codemods.settings import Settings
 
@@ -31,13 +28,9 @@ class Decision:
 
 
 def decide(
-    conversation: Conversation,
-    wanted: Sequence[Cause],
-    every: Sequence[Cause],
-    settings: Settings,
-    shared: Collection[ast.AST] = (),
+    conversation: Conversation, wanted: Sequence[Cause], every: Sequence[Cause], settings: Settings
 ) -> Iterator[Decision]:
-    """`wanted` are the causes to mend; `every` also holds those that the user ruled out."""
+    """`wanted` are the causes to mend; `every` also holds those that are to be left."""
     for cause in (cause for cause in wanted if cause.need is Need.TEXT_BLOCKS):
         yield decide_alone(cause, settings)
     causes = [cause for cause in wanted if cause.need is not Need.TEXT_BLOCKS]
@@ -47,42 +40,57 @@ def decide(
     if transports:
         yield Decision("manual", causes, reason=f"the request goes through {min(transports)}")
         return
-    structural = [cause for cause in every if cause.need is not Need.TEXT_BLOCKS]
-    only_echoes = all(cause.need is Need.WHOLE_REPLY for cause in structural)
 
     def in_own_list(draft: Draft) -> None:
-        if only_echoes:
-            echo_whole(draft, conversation)
-        else:
-            by_prefix(draft, conversation, causes, settings)
-            add_recovery(draft, conversation, settings, shared)
+        _require_whole_picture(conversation, causes, every)
+        by_prefix(draft, conversation, causes, settings)
+        add_recovery(draft, conversation, settings)
 
-    is_whole = len(causes) == len(structural) and not is_migrated(conversation)
-    if is_whole and conversation.is_in_full_view and (tidy := _attempt(causes, in_own_list)).draft:
-        yield tidy
-        return
-    if any("Prefix" in installed_on(request) for request in conversation.requests):
-        yield Decision(
-            "manual",
-            causes,
-            reason="the loop was migrated before this was added; "
-            "undo that migration and run `fix` again",
-        )
-        return
-    whole = _attempt(
-        causes,
-        lambda draft: by_history(
-            draft, conversation, causes, _starts(conversation, every), settings, shared
-        ),
-    )
-    if whole.draft:
-        yield whole
-        return
-    errors = [cause for cause in causes if cause.fails]
-    if errors:
-        yield _mend_errors(conversation, errors, settings, shared, whole.reason)
-    if warnings := [cause for cause in causes if not cause.fails]:
-        yield Decision("manual", warnings, reason=whole.reason)
+    rewrite = _attempt(causes, in_own_list)
+    if rewrite.draft:
+        yield rewrite
+    else:
+        yield from _with_ledger(conversation, causes, settings, rewrite.reason)
+
+
+def _require_whole_picture(
+    conversation: Conversation, causes: Sequence[Cause], every: Sequence[Cause]
+) -> None:
+    """A `Prefix` has no floor to fall back on, so no edit may be left or out of sight."""
+    call = conversation.requests[0].call
+    left = [c for c in every if c not in causes and c.need is not Need.TEXT_BLOCKS]
+    if left:
+        raise Obstacle(left[0].node, "another edit of this history is left as it is")
+    if any(has_prefix(request) or ledgers_of(request) for request in conversation.requests):
+        raise Obstacle(call, "the loop was migrated before this was added")
+    if conversation.is_stored:
+        raise Obstacle(call, "the history is loaded or received from outside")
+    if not conversation.is_in_full_view:
+        raise Obstacle(call, "the service is too large to see every use of the history")
+
+
+def _with_ledger(
+    conversation: Conversation, causes: list[Cause], settings: Settings, reason: str
+) -> Iterator[Decision]:
+    """Thinking is sent back only under the ledger, so no unseen edit can then cause a 400."""
+
+    def with_echo(draft: Draft) -> None:
+        keep_thinking(draft, conversation)
+        by_ledger(draft, conversation, causes, settings)
+
+    if any(cause.need is Need.WHOLE_REPLY for cause in causes):
+        whole = _attempt(causes, with_echo, "ledger")
+        if whole.draft:
+            whole.draft.floored -= {c.node for c in causes if c.need is Need.WHOLE_REPLY}
+            yield replace(whole, reason=reason)
+            return
+        if warnings := [cause for cause in causes if not cause.fails]:
+            yield Decision("manual", warnings, reason=whole.reason)
+        causes = [cause for cause in causes if cause.fails]
+    if causes:
+        strategy = partial(by_ledger, conversation=conversation, causes=causes, settings=settings)
+        ledger = _attempt(causes, strategy, "ledger")
+        yield replace(ledger, reason=reason) if ledger.draft else ledger
 
 
 def decide_alone(cause: Cause, settings: Settings) -> Decision:
@@ -107,61 +115,3 @@ def _attempt(
     except Obstacle as obstacle:
         return Decision("manual", causes, reason=str(obstacle))
     return Decision(fix, causes, draft)
-
-
-def _starts(conversation: Conversation, causes: Sequence[Cause]) -> list[ast.AST]:
-    """The lists that begin the conversation, if it then stays in memory."""
-    if conversation.openers:
-        raise Obstacle(conversation.requests[0].call, "each request has a list of its own")
-    loaded = [home for home in conversation.homes if not is_fresh(home)]
-    unseen = [cause.node for cause in causes if cause.need is Need.OTHER_STORAGE]
-    is_risky = conversation.replay is not None or bool(unseen)
-    for home in loaded:
-        if isinstance(home, ast.arg):
-            raise Obstacle(home, "the history is received from code that is out of sight")
-        if is_risky or not _stays_loaded(home, conversation):
-            raise Obstacle(home, "the history is loaded from outside the process")
-    if unseen:
-        raise Obstacle(unseen[0], "a deletion could not be told from this limit")
-    if not conversation.homes:
-        raise Obstacle(conversation.requests[0].call, "the list is written anew for each request")
-    return conversation.homes
-
-
-def _stays_loaded(home: ast.AST, conversation: Conversation) -> bool:
-    """Whether a saved history is read once, as a list, and then grows in memory."""
-    is_list = (
-        called_name(home) in ("load", "loads")
-        or isinstance(home, ast.Subscript)
-        or (isinstance(home, ast.Call) and called_name(home) == "get" and len(home.args) == 2)
-    )
-    grows = any(added.into is home for added in conversation.entries)
-    is_per_request = isinstance(home, ast.Subscript | ast.Call) and conversation.lifetime.repeats(
-        Value(home)
-    )
-    return is_list and grows and not is_per_request and not mentions(home, "pickle")
-
-
-def _mend_errors(
-    conversation: Conversation,
-    errors: list[Cause],
-    settings: Settings,
-    shared: Collection[ast.AST],
-    reason: str,
-) -> Decision:
-    replay = conversation.replay
-    if replay is not None and replay.one_turn and not conversation.openers:
-        turn = _attempt(
-            errors,
-            lambda draft: by_history(draft, conversation, errors, replay.roots, settings, shared),
-        )
-        if turn.draft:
-            return turn
-    if all("Ledger" in installed_on(request) for request in conversation.requests):
-        return Decision(
-            "manual", errors, reason="the ledger is installed, but not with a policy for this"
-        )
-    ledger = _attempt(
-        errors, lambda draft: by_ledger(draft, conversation, errors, settings, shared), "ledger"
-    )
-    return replace(ledger, reason=reason) if ledger.draft else ledger

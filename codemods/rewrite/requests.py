@@ -1,10 +1,9 @@
-"""Passes a request's arguments through `prepare`."""
+"""Passes a request's arguments through `prefix.prepare`."""
 
 import ast
-import re
 
+from codemods.analysis.clients import is_plain_client
 from codemods.analysis.helpers import PREPARERS, helper_called
-from codemods.analysis.migrated import installed_on, preparation_of
 from codemods.analysis.modules import module_of
 from codemods.analysis.requests import Request
 from codemods.analysis.syntax import (
@@ -14,9 +13,7 @@ from codemods.analysis.syntax import (
     called_name,
     contains,
     function_of,
-    keyword,
     last_name,
-    mentions,
     parameters,
     parent,
     start,
@@ -25,40 +22,26 @@ from codemods.analysis.syntax import (
 from codemods.analysis.variables import variable_of
 from codemods.rewrite.draft import Draft, Obstacle, Preparation, require_editable
 from codemods.rewrite.guards import clearing_edits
-from codemods.rewrite.policies import written
 from codemods.rewrite.style import code_of, style_of
 
 # Positional arguments, and the keywords that decide the type of the result.
 STAY_AT_THE_CALL = ("", "stream", "output_format")
 
 
-def require_preparable(request: Request, preparation: Preparation) -> None:
+def require_preparable(request: Request) -> None:
     call = request.call
     require_editable(call)
-    if request.preset:
-        raise Obstacle(request.preset, "some arguments are given elsewhere")
+    if call.func is not request.method and called_name(call) != "to_thread":
+        raise Obstacle(call, "other code gets to change the request before it is sent")
     if len({ast.dump(client) for client in request.clients}) != 1 or (
         function_of(request.clients[0]) is not function_of(call)
     ):
         raise Obstacle(call, "the client cannot be named at the request")
-    site = statement_of(call) if _can_hoist(request, preparation) else call
-    if request.is_async and not request.counts_only and not _can_await(site):
+    if not is_plain_client(request):
+        raise Obstacle(call, "the client may be a wrapper")
+    site = statement_of(call) if _can_hoist(request) else call
+    if request.is_async and not _can_await(site):
         raise Obstacle(call, "the request is built where nothing can be awaited")
-    if preparation.keeps_reply:
-        if mentions(request.method, "with_streaming_response"):
-            raise Obstacle(call, "the response is streamed as raw bytes")
-        if site is call:
-            raise Obstacle(call, "the request is in the middle of an expression")
-        reply = _reply_of(request)
-        if isinstance(reply, ast.With | ast.AsyncWith):
-            if not style_of(call).stands_alone(reply.body[0]) or not isinstance(
-                parent(call).optional_vars, ast.Name
-            ):
-                raise Obstacle(call, "the stream has no name")
-        elif last_name(request.method) == "stream" or (
-            request.is_async and not isinstance(reply, ast.Await)
-        ):
-            raise Obstacle(call, "the reply is received elsewhere")
 
 
 def _can_await(node: ast.AST) -> bool:
@@ -68,7 +51,7 @@ def _can_await(node: ast.AST) -> bool:
     )
 
 
-def _can_hoist(request: Request, preparation: Preparation) -> bool:
+def _can_hoist(request: Request) -> bool:
     """Whether the arguments can be evaluated just before the request's statement."""
     statement = statement_of(request.call)
     simple = (
@@ -81,19 +64,14 @@ def _can_hoist(request: Request, preparation: Preparation) -> bool:
         | ast.For
         | ast.AsyncFor
     )
-    if (
-        preparation.in_place
-        or not isinstance(statement, simple)
-        or not style_of(statement).stands_alone(statement)
-    ):
+    if not isinstance(statement, simple) or not style_of(statement).stands_alone(statement):
         return False
     for outer in ancestors(request.call):
         if outer is statement:
             return True
         if isinstance(outer, ast.Lambda):
             # In a thread, a summary request does not hold up the event loop.
-            wanted = request.is_async or preparation.keeps_reply
-            if not wanted or parameters(outer) or not isinstance(parent(outer), ast.Call):
+            if not request.is_async or parameters(outer) or not isinstance(parent(outer), ast.Call):
                 return False
         elif isinstance(outer, ast.IfExp | ast.BoolOp | Comprehension):
             return False
@@ -108,82 +86,13 @@ def _can_hoist(request: Request, preparation: Preparation) -> bool:
     return False
 
 
-def _reply_of(request: Request) -> ast.AST:
-    """The expression whose value is the reply, or the `with` statement of a stream."""
-    outer = parent(request.call)
-    if isinstance(outer, ast.withitem):
-        statement: ast.AST = parent(outer)
-        return statement
-    if isinstance(outer, ast.Lambda) and isinstance(parent(parent(outer)), ast.Await):
-        outer = parent(parent(outer))
-    return outer if isinstance(outer, ast.Await) else request.call
-
-
 def prepare(draft: Draft, request: Request, preparation: Preparation) -> None:
-    call, style = request.call, style_of(request.call)
-    policies = written(draft, call, preparation.policies)
-    if (existing := preparation_of(request)) is not None:
-        _add_policies(draft, existing, policies)
-        handle = code_of(next(given.value for given in call.keywords if given.arg is None))
-    else:
-        leading = [code_of(request.clients[0])]
-        leading += [f"policies=[{', '.join(policies.values())}]"] if policies else []
-        leading += (
-            [f"platform={style.literal(preparation.platform)}"] if preparation.platform else []
-        )
-        handle = _reroute(draft, request, leading, preparation)
-    if preparation.keeps_reply and "keep_reply" not in installed_on(request):
-        reply = _reply_of(request)
-        if isinstance(reply, ast.With | ast.AsyncWith):
-            stream = code_of(parent(call).optional_vars)
-            _open_block(draft, reply, f"{draft.helper(call, 'keep_reply')}({handle}, {stream})")
-        else:
-            draft.wrap(reply, "keep_reply", handle)
-
-
-def _open_block(draft: Draft, statement: ast.With | ast.AsyncWith, line: str) -> None:
-    """Adds a first line to the block, above any comment on its present first statement."""
-    first, style = statement.body[0], style_of(statement)
-
-    def render(code: str) -> str:
-        lines = code.split("\n")
-        indent = style.indent(first)
-        header_end = next(
-            i for i, text in enumerate(lines) if re.search(r"\bas\b.*:\s*(#.*)?$|^\s*\):", text)
-        )
-        return "\n".join([*lines[: header_end + 1], indent + line, *lines[header_end + 1 :]])
-
-    draft.change(statement, line, render)
-
-
-def _add_policies(draft: Draft, existing: ast.Call, policies: dict[str, str]) -> None:
-    from codemods.rewrite.arguments import Call
-
-    given = keyword(existing, "policies")
-    present = {
-        helper_called(p): code_of(p)
-        for p in getattr(given, "elts", ())
-        if not keyword(p, "cuts") or "cuts=" in policies.get(helper_called(p), "cuts=")
-    }
-    merged = f"[{', '.join((policies | present).values())}]"
-    if given is not None:
-        draft.replace(given, merged)
-    elif policies:
-        draft.change(
-            existing, "policies", lambda code: Call(code).with_keyword(f"policies={merged}")
-        )
-
-
-def _reroute(draft: Draft, request: Request, leading: list[str], preparation: Preparation) -> str:
-    """Returns the name of the variable that holds the prepared arguments."""
     from codemods.rewrite.arguments import Call
 
     call, style, statement = request.call, style_of(request.call), statement_of(request.call)
-    helper = (
-        "preview" if request.counts_only else "prepare_async" if request.is_async else "prepare"
-    )
-    function = f"{preparation.owner}.{helper}" if preparation.owner else draft.helper(call, helper)
-    lead, hoist = "await " if helper == "prepare_async" else "", _can_hoist(request, preparation)
+    helper = "prepare_async" if request.is_async else "prepare"
+    function, leading = f"{preparation.prefix}.{helper}", [code_of(request.clients[0])]
+    lead, hoist = "await " if helper == "prepare_async" else "", _can_hoist(request)
     if (
         helper == "prepare"
         and called_name(call) == "to_thread"
@@ -193,7 +102,8 @@ def _reroute(draft: Draft, request: Request, leading: list[str], preparation: Pr
     name = _variable_for(call)
     indent = style.indent(statement if hoist else call)
     hoisted: list[str] = []
-    edits = [clearing_edits(preparation.edits, indent + style.step)] if preparation.edits else []
+    kept = preparation.results_kept
+    edits = [clearing_edits(kept, indent + style.step)] if kept else []
 
     def render(code: str) -> str:
         old = Call(code)
@@ -219,7 +129,6 @@ def _reroute(draft: Draft, request: Request, leading: list[str], preparation: Pr
     draft.change(call, "prepare", render)
     if hoist:
         draft.change(statement, f"hoist {start(call)}", lambda code: hoisted[0] + code)
-    return name
 
 
 def _variable_for(call: ast.Call) -> str:

@@ -20,6 +20,7 @@ LINE_BELOW = "\0+{}\0+"
 class Change:
     node: ast.AST
     render: Render  # gets the node's text with the changes inside it already made
+    is_last: bool = False  # of the changes to its node
 
 
 class Text:
@@ -55,11 +56,12 @@ class Text:
 
     def edited(self, changes: Sequence[Change]) -> str:
         """Changes to one node apply in order; an outer node's come after its children's."""
+        changes = sorted(changes, key=lambda change: change.is_last)
         spans = [(*self.span(change.node), change) for change in reversed(changes)]
         spans.sort(key=lambda span: (span[0], -span[1], len(list(ancestors(span[2].node)))))
         spans.reverse()
         text = self._render(0, len(self._bytes), spans)
-        lines = re.sub(r"\0\+(.*)\0\+(.*)", r"\2\n\1", text).split("\n")
+        lines = re.sub(r"\0\+([^\0]*)\0\+(.*)", r"\2\n\1", text).split("\n")
         return "\n".join(line for line in lines if REMOVED not in line)
 
     def _render(self, first: int, last: int, spans: list[tuple[int, int, Change]]) -> str:

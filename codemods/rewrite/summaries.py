@@ -1,115 +1,112 @@
-"""Hands the program's own summary over to the server."""
+"""Decides whether the server's summary can take the place of the program's own."""
 
 import ast
-import re
+from collections.abc import Iterator
 
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import Value, origins
-from codemods.analysis.replies import makeup
-from codemods.analysis.requests import Request, Transport, request_at
+from codemods.analysis.requests import Request, request_at
 from codemods.analysis.symbols import callees
 from codemods.analysis.syntax import (
+    Def,
+    assigned,
+    called_name,
+    contains,
     end,
     function_of,
-    is_store,
-    keyword,
-    last_name,
-    mentions,
-    own_nodes,
     parent,
     start,
     string,
 )
-from codemods.analysis.variables import dominates, variable_of
-from codemods.rewrite.draft import Draft
+from codemods.analysis.variables import variable_of
+from codemods.rewrite.draft import Obstacle
 
-MAX_INSTRUCTIONS = 16_384
+MAX_INSTRUCTIONS = 16_000
+PURE_CALLS = ("str", "repr", "len", "join", "format", "strip", "dumps", "hasattr", "isinstance")
 
 
-def summariser_of(region: ast.AST) -> Request | None:
-    """The request with which this code has its summary written."""
-    places = [region]
-    for place in places:
-        for call in (node for node in own_nodes(place) if isinstance(node, ast.Call)):
+def summariser_code(branch: ast.If) -> list[ast.stmt]:
+    """The statements of the branch, and of the functions that it calls."""
+    code = list(branch.body)
+    for statement in code:
+        for function in (f for call in _calls_in(statement) for f in callees(call)):
+            if not isinstance(function, Def):
+                raise Obstacle(function, "the summariser cannot be followed")
+            code += [inner for inner in function.body if inner not in code]
+    return code
+
+
+def instructions_of(branch: ast.If, conversation: Conversation) -> str:
+    """The summariser's own wording. Raises if the branch does anything but summarise.
+
+    It is skipped from then on, so no effect and no fact of its own may be lost with it.
+    """
+    code = summariser_code(branch)
+    requests: list[Request] = []
+    for statement in code:
+        is_docstring = string(getattr(statement, "value", None)) is not None
+        if not (is_docstring or isinstance(statement, ast.Assign | ast.Return)):
+            raise Obstacle(statement, "the summariser does other work too")
+        for call in _calls_in(statement):
             if request := request_at(call):
-                return request
-            places += (f for f in callees(call) if f not in places and len(places) < 12)
-    return None
+                requests.append(request)
+            elif not callees(call) and called_name(call) not in PURE_CALLS:
+                raise Obstacle(call, "the summariser does other work too")
+    if len(requests) != 1:
+        raise Obstacle(branch, "the summary is not written by one request")
+    for statement in code:
+        _require_self_contained(statement, branch, requests[0], conversation)
+    wording = "\n\n".join(_wording(requests[0], code))
+    if len(wording) > MAX_INSTRUCTIONS:
+        raise Obstacle(requests[0].call, "the summariser's prompt is too long for the server")
+    return wording
 
 
-def instructions_of(summariser: Request) -> ast.Name | str | None:
-    """The fixed wording of its prompt: a constant's name, or the text without its placeholders."""
-    values = [*summariser.argument("system"), *summariser.argument("messages")]
-    texts = (step.node for value in values for step in makeup(value))
-    here = function_of(summariser.call)
-    candidates = [
-        n
-        for n in texts
-        if isinstance(n, ast.JoinedStr) or (string(n) and not isinstance(parent(n), ast.JoinedStr))
+def _calls_in(statement: ast.stmt) -> Iterator[ast.Call]:
+    return (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+
+
+def _require_self_contained(
+    statement: ast.stmt, branch: ast.If, request: Request, conversation: Conversation
+) -> None:
+    for node in ast.walk(statement):
+        is_plumbing = any(contains(client, node) for client in request.clients) or any(
+            contains(value.node, node) for value in request.argument("model")
+        )
+        if is_plumbing or any(contains(use, node) for use in conversation.uses if _is_named(use)):
+            continue
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            if getattr(node, "value", None) not in conversation.uses:
+                raise Obstacle(node, "the summary is kept elsewhere too")
+        elif isinstance(node, ast.Name) and not _is_local_or_fixed(node, branch):
+            raise Obstacle(node, "the summary holds more than the conversation")
+
+
+def _is_named(use: ast.AST) -> bool:
+    return isinstance(use, ast.Name | ast.Attribute)
+
+
+def _is_local_or_fixed(name: ast.Name, branch: ast.If) -> bool:
+    variable = variable_of(name)
+    if all(contains(branch, node) for node in (*variable.bindings, *variable.uses)):
+        return True
+    if not variable.is_global and variable.scope is not function_of(branch):
+        return name.id not in ("self", "cls")  # a local of the summariser
+    return len(variable.bindings) < 2 and all(
+        isinstance(binding, Def | ast.alias) or isinstance(assigned(binding), ast.Constant)
+        for binding in variable.bindings
+    )
+
+
+def _wording(request: Request, code: list[ast.stmt]) -> Iterator[str]:
+    """The sentences of its prompt, without what they quote."""
+    written = [
+        node for s in code for node in ast.walk(s) if function_of(node) is function_of(request.call)
     ]
-    nearby = [
-        n
-        for n in candidates
-        if function_of(n) in (here, None)
-        and re.search(r"summar|condens", _wording(n), re.IGNORECASE)
-    ]
-    best = max(nearby, key=lambda node: len(_wording(node)), default=None)
-    if best is None or len(_wording(best)) > MAX_INSTRUCTIONS:
-        return None
-    target = next(iter(getattr(parent(best), "targets", ())), None)
-    if (
-        isinstance(target, ast.Name)
-        and function_of(target) is None
-        and _wording(best) == (string(best) or "").strip()
-    ):
-        return target
-    return _wording(best)
-
-
-def _wording(node: ast.AST) -> str:
-    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-    return re.sub(r"\{\w*\}", "", "".join(string(part) or "" for part in parts)).strip()
-
-
-def skip_own_summary(draft: Draft, conversation: Conversation, summariser: Request) -> bool:
-    """Puts the server's summary ahead of the program's, where the summarised slice has a name."""
-    call = summariser.call
-    reply = parent(call) if isinstance(parent(call), ast.Await) else call
-    is_plain = summariser.transport is Transport.SDK and call.func is summariser.method
-    if (
-        not is_plain
-        or last_name(call.func) != "create"
-        or keyword(call, "stream")
-        or keyword(call, "tools")
-    ):
-        return False
-    if not isinstance(parent(reply), ast.Assign) or mentions(summariser.method, "with_"):
-        return False
-    older = _older_messages(conversation, call)
-    kinds = {request.is_async for request in (summariser, *conversation.requests)}
-    if older is None or len(kinds) > 1:
-        return False
-    helper = "server_summary_async" if summariser.is_async else "server_summary"
-    ask = f"{'await ' if summariser.is_async else ''}{draft.helper(call, helper)}({older.id})"
-    draft.change(reply, helper, lambda code: f"{ask} or {code}")
-    return True
-
-
-def _older_messages(conversation: Conversation, call: ast.Call) -> ast.Name | None:
-    function = function_of(call)
-    for node in own_nodes(function) if function else ():
-        if isinstance(node, ast.Name) and not is_store(node) and start(node) < end(call):
-            made = [origin.node for origin in origins(Value(node))]
-            is_bound = all(
-                isinstance(b, ast.arg) or dominates(b, call) for b in variable_of(node).bindings
-            )
-            if is_bound and made and all(_is_head(slice_, conversation) for slice_ in made):
-                return node
-    return None
-
-
-def _is_head(node: ast.AST, conversation: Conversation) -> bool:
-    match node:
-        case ast.Subscript(value=history, slice=ast.Slice(lower=None, upper=ast.expr())):
-            return history in conversation.uses
-    return False
+    written = [n for n in written if isinstance(n, ast.expr) and start(n) < end(request.call)]
+    for node in sorted(written, key=start):
+        bindings = variable_of(node).bindings if isinstance(node, ast.Name) else []
+        is_constant = len(bindings) == 1 and function_of(bindings[0]) is None
+        text = (string(assigned(bindings[0])) if is_constant else string(node)) or ""
+        is_prose = len(text.split()) > 1 and not isinstance(parent(node), ast.Expr)
+        if is_prose:
+            yield text.strip()

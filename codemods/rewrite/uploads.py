@@ -8,7 +8,7 @@ from codemods.analysis.symbols import means_the_same
 from codemods.analysis.syntax import ancestors, entry, function_of, keyword, parent, statement_of
 from codemods.analysis.variation import fingerprint
 from codemods.rewrite.draft import Draft, Obstacle
-from codemods.rewrite.strategies import platform_option
+from codemods.rewrite.ledgers import platform_option
 from codemods.rewrite.style import code_of, style_of
 from codemods.settings import Settings
 

@@ -11,7 +11,7 @@ def find(conversation: Conversation) -> Iterator[Cause]:
     message = "old messages are replaced by a summary, and newer ones are kept"
     for cut in cuts_of(conversation):
         if cut.is_summarized:
-            yield edit_cause(conversation, cut.node, message, Need.COMPACTION, cut.region)
+            yield edit_cause(conversation, cut.node, message, Need.SERVER_SUMMARY)
 
 
 RULE = Rule(
@@ -23,7 +23,8 @@ RULE = Rule(
     ),
     becomes=(
         "Server compaction, with the old summary prompt as its `instructions`. The program's own "
-        "summariser still runs on older models."
+        "summariser still runs on older models. Where it must stay, as when it does other work "
+        "too, its summary is sent and the tail's thinking is left out once."
     ),
     remedy="has the server write the summary, so that the tail keeps its thinking",
     cost="the conversation's own model writes the summary",

@@ -1,18 +1,17 @@
-"""A limit that drops a history's oldest messages."""
+"""Code that drops a history's oldest messages."""
 
 from collections.abc import Iterator
 
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.cuts import cuts_of, removes_otherwise
+from codemods.analysis.cuts import cuts_of
 from codemods.rules.rule import Cause, Need, Rule, edit_cause
 
 
 def find(conversation: Conversation) -> Iterator[Cause]:
-    cuts = [cut for cut in cuts_of(conversation) if not cut.is_summarized]
-    is_ambiguous = bool(cuts) and removes_otherwise(conversation)
-    for cut in cuts:
-        need = Need.OTHER_STORAGE if cut.in_storage or is_ambiguous else Need.COMPACTION
-        yield edit_cause(conversation, cut.node, cut.how, need)
+    for cut in cuts_of(conversation):
+        if not cut.is_summarized:
+            need = Need.FLOOR if cut.in_storage else Need.COMPACTION
+            yield edit_cause(conversation, cut.node, cut.how, need)
 
 
 RULE = Rule(
@@ -25,7 +24,9 @@ RULE = Rule(
     becomes=(
         "Server compaction. What the limit drops is still sent until it is as large as the "
         "window; then the server summarises it in one step, and the window keeps its thinking. "
-        "The limit stays in the code: it sets the window, and applies as before on older models."
+        "The limit stays in the code: it sets the window, and applies as before on older models. "
+        "Only a size test, a negative slice or a `maxlen` counts as a limit. Any other cut, such "
+        "as an expiry or a command, applies at once, and the thinking that it spoils is left out."
     ),
     remedy="has the server summarise what this limit drops",
     cost="context per request is one to two times the old window, "

@@ -36,11 +36,10 @@ RULE = Rule(
         "Without it each turn starts its reasoning over."
     ),
     becomes=(
-        "`content` is echoed whole. Where other code reads the stored text, the text stays and "
-        "`keep_reply` sends the whole reply in its place. The echo is only mended together with "
-        "the conversation's other causes, since alone it would turn them into failures."
+        "The reply is stored with its thinking, and code that reads the stored text still gets "
+        "text. The ledger is installed too, so that no other edit can then cause a 400."
     ),
-    remedy="sends the whole reply back",
+    remedy="stores each reply with its thinking",
     cost="replayed thinking counts as input tokens",
     steps=(
         "Store the reply's whole `content` as JSON beside `{code}`, and send that at {request}.",

@@ -11,23 +11,23 @@ from codemods.analysis.histories import Send
 
 
 class Need(Enum):
-    """What mends a cause. Each value names the helper that migrated code gets for it."""
+    """What mends a cause."""
 
-    PROMPT_UPDATES = "prepare, for the prompt"
-    TOOL_UPDATES = "prepare, for the tools"
-    COMPACTION = "Compaction"
-    CLEAR_RESULTS = "ClearToolResults"
-    CLEAR_THINKING = "ClearThinking"
-    CONTEXT = "KeepContext"
-    UPLOADS = "UploadUrls"
-    WHOLE_REPLY = "keep_reply"
-    FORGETTING = "forget"
-    OTHER_STORAGE = "no helper: what the limit drops cannot safely be sent again"
-    TEXT_BLOCKS = "no helper: the expression is rewritten"
-    NEW_MODEL = "no helper: the name is replaced"
-    NO_ARGUMENT = "no helper: the argument goes"
-    ADAPTIVE_THINKING = "no helper: the setting is replaced"
-    PERSON = "no helper: it takes a decision"
+    PROMPT_UPDATES = "appended system messages"
+    TOOL_UPDATES = "appended tool changes"
+    COMPACTION = "a server summary of what a size limit drops"
+    SERVER_SUMMARY = "a server summary in place of the program's own"
+    CLEAR_RESULTS = "a rule that clears tool results"
+    CLEAR_THINKING = "a rule that clears thinking"
+    CONTEXT = "the turn, replayed as it was sent"
+    UPLOADS = "one upload"
+    WHOLE_REPLY = "the reply, stored with its thinking"
+    FLOOR = "the edit as it is, without the thinking that it spoils"
+    TEXT_BLOCKS = "another expression"
+    NEW_MODEL = "another name"
+    NO_ARGUMENT = "one argument less"
+    ADAPTIVE_THINKING = "another setting"
+    PERSON = "a decision"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Cause:
     need: Need
     fails: bool  # whether the program can fail on a model that runs the check
     sends: Sequence[Send]
-    detail: ast.AST | None = None  # for the edit: a reminder's text, a summary's code
+    detail: ast.AST | None = None  # the content of a turn that is sent with more than is kept
 
 
 @dataclass(frozen=True)

@@ -64,13 +64,13 @@ RULE = Rule(
         "holds the time, a memory or a mode spoils every earlier block when it changes."
     ),
     becomes=(
-        'The first prompt is sent throughout. Each change is appended as a `role: "system"` '
-        "message that restates the changed paragraphs and withdraws those that went. Withdrawn "
-        "text stays in the model's view until the conversation is compacted, reset or forgotten."
+        'The constant start of the prompt is sent throughout, and the rest as `role: "system"` '
+        "messages. If it holds only literals, counts and the clock, each change is stated once and "
+        "the old wording is revoked. Anything else is data: it is restated in a `clear_at` message "
+        "on each request, so it leaves the model's view as soon as the program withdraws it."
     ),
-    remedy='keeps the first prompt and appends each change as a role: "system" message',
-    cost="each change adds its paragraphs to the context; "
-    "withdrawn text stays in view until a compaction",
+    remedy='keeps the start of the prompt and appends what changes as a role: "system" message',
+    cost="the part that changes is sent after the messages, where no cache covers it",
     steps=(
         "Save the first `system` with the conversation, and send that one at {request}.",
         'When `{code}` gives something new, append a `role: "system"` message that states the '

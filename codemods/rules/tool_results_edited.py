@@ -9,8 +9,6 @@ from codemods.rules.rule import Cause, Need, Rule, edit_cause
 
 def find(conversation: Conversation) -> Iterator[Cause]:
     for edit in edits_of(conversation):
-        if edit.on_purpose:
-            continue
         if edit.target is Target.RESULTS:
             message = "tool results are changed after they were sent"
             yield edit_cause(conversation, edit.node, message, Need.CLEAR_RESULTS)
@@ -27,11 +25,13 @@ RULE = Rule(
         "The server can do the same clearing without that effect."
     ),
     becomes=(
-        "Results are sent as they first were, with a `clear_tool_uses_20250919` rule that keeps "
-        "as many as the program kept. Pruned thinking becomes `clear_thinking_20251015`."
+        "Results that the program blanks for size are sent as they first were, with a "
+        "`clear_tool_uses_20250919` rule that clears no more than it did. Results that it shortens "
+        "are never cleared whole: they are shortened late, in large steps. A mask or a note "
+        "applies at once. Pruned thinking becomes `clear_thinking_20251015`."
     ),
-    remedy="has the server do this clearing, through a context-management rule",
-    cost="the model reads about as much as before; the upload is larger, "
+    remedy="sends these results as they first were, and has the server clear the blanked ones",
+    cost="context is up to twice what it was; the upload is larger, "
     "and each clearing rewrites the cache",
     steps=(
         "Remove `{code}`, and pass a `clear_tool_uses_20250919` edit with a `trigger` and your "

@@ -42,7 +42,7 @@ RULE = Rule(
     ),
     remedy="uploads the file once and sends its file_id",
     cost="your process downloads the file; "
-    "uploads are stored in your workspace and are not ZDR eligible",
+    "uploads are stored in your workspace until they expire, and are not ZDR eligible",
     steps=(
         "Download the URL in `{code}` once, upload it with `client.files.upload`, and store the "
         "`file_id` source in the history.",

@@ -16,4 +16,4 @@ def ask(messages, system):
         system=system,
         messages=messages,
     ) as stream:
-        return "".join(stream.text_stream).strip()
+        return stream.get_final_message()

@@ -1,0 +1,44 @@
+"""The marks that let the ledger keep thinking across a cause. With none, it takes the floor."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.analysis.blanking import blanking_marks
+from codemods.analysis.conversations import Conversation
+from codemods.analysis.flow import Value
+from codemods.analysis.helpers import is_wrapped
+from codemods.analysis.limits import limit_marks
+from codemods.analysis.marks import Mark
+from codemods.analysis.requests import Request
+from codemods.analysis.syntax import assigned, function_of, is_store
+from codemods.analysis.wording import fixed_paragraphs, is_own_wording
+from codemods.rules.rule import Cause, Need
+
+
+def missing_marks(cause: Cause, conversation: Conversation) -> list[Mark]:
+    return [mark for mark in _marks(cause, conversation) if not is_wrapped(mark.node)]
+
+
+def _marks(cause: Cause, conversation: Conversation) -> Iterator[Mark]:
+    if cause.need is Need.COMPACTION:
+        yield from limit_marks(cause.node, conversation)
+    elif cause.need is Need.CLEAR_RESULTS:
+        yield from blanking_marks(cause.node, conversation)
+    elif cause.need is Need.CONTEXT and cause.detail is not None:
+        yield Mark(cause.detail, "sent_once", "KeepContext")
+    elif cause.need is Need.PROMPT_UPDATES:
+        for request in conversation.requests:
+            yield from _prompt_marks(request, conversation)
+
+
+def _prompt_marks(request: Request, conversation: Conversation) -> Iterator[Mark]:
+    """Judged for all of the request's callers, since they share its line."""
+    for given in request.argument("system"):
+        node = assigned(given.node) if is_store(given.node) else given.node
+        is_beside = node is not None and function_of(node) is function_of(request.call)
+        if node is None or not is_beside or request.counts_only or isinstance(node, ast.Constant):
+            continue
+        if is_own_wording([Value(node)]):
+            yield Mark(node, "own_wording")
+        elif (count := fixed_paragraphs([Value(node)], conversation)) is not None:
+            yield Mark(node, "with_data", options=(f"fixed_paragraphs={count}",))
