@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 WITHOUT_INLINE_TOOLS = ("bedrock", "vertex")
 WITHOUT_FILES = ("bedrock", "vertex")
@@ -11,7 +12,8 @@ MAX_REQUEST_BYTES = {"bedrock": 20_000_000, "vertex": 30_000_000}  # 32 MB elsew
 
 _FAMILIES = ("opus", "sonnet", "haiku", "fable", "mythos")
 _OLD_SPELLING = re.compile(r"claude-(?:[123]\b|instant|v[12]\b)")
-_ID = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d\d?)(?:[-.](?P<minor>\d))?\b")
+_ID = re.compile(r"claude-([a-z]+)-(\d\d?)(?:[-.](\d\d?))?(?!\d)")
+_LAST_WITHOUT_CHECK = (5, 0)
 _answered_as: dict[str, str] = {}  # for each alias, the model that its last reply named
 
 
@@ -31,31 +33,42 @@ def resolved(model: object) -> str:
 
 
 def note_reply(asked_for: object, answered_as: object) -> None:
-    if _by_id(_configured(str(asked_for)), is_real=False) is not None:
+    name = str(asked_for)
+    is_known = _by_id(_configured(name), is_real=False) is not None
+    if is_known or not isinstance(answered_as, str):
         return
-    is_named = isinstance(answered_as, str) and answered_as != asked_for
+    # A gateway may echo any name, so an echo counts only if it reads as a newer id.
+    is_named = answered_as != name or _parsed(name)[1] > _LAST_WITHOUT_CHECK
     if is_named and len(_answered_as) < 10_000:
-        _answered_as[str(asked_for)] = str(answered_as)
+        _answered_as[name] = answered_as
 
 
 def _configured(name: str) -> str:
     for pair in os.environ.get("APPEND_ONLY_MODELS", "").split(","):
-        alias, _, model = pair.strip().rpartition("=")
-        if alias == name:
-            return model
+        alias, _, model = pair.rpartition("=")
+        if alias.strip() == name:
+            return model.strip()
     return name
 
 
+@lru_cache(maxsize=256)
 def _by_id(name: str, is_real: bool) -> bool | None:
     """The old models are the closed set. Only a reply can vouch for a new family."""
     if _OLD_SPELLING.search(name):
         return False
+    family, version = _parsed(name)
+    if family in _FAMILIES:
+        return version > _LAST_WITHOUT_CHECK
+    return True if family and is_real else None
+
+
+def _parsed(name: str) -> tuple[str, tuple[int, int]]:
+    """The family and version in a name. The family is empty if it holds no id."""
     parts = _ID.search(name)
     if parts is None:
-        return None
-    if parts["family"] not in _FAMILIES:
-        return True if is_real else None
-    return (int(parts["major"]), int(parts["minor"] or 0)) > (5, 0)
+        return "", (0, 0)
+    family, major, minor = parts.groups()
+    return family, (int(major), int(minor or 0))
 
 
 def platform_of(client: object) -> str:
