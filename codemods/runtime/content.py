@@ -28,7 +28,13 @@ def wire(value: Any) -> Any:
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, (dict, Mapping)):
-        return {name: wire(item) for name, item in value.items() if given(item)}
+        return {
+            name: item if type(item) is str else wire(item)  # most are, so save a call
+            for name, item in value.items()
+            if given(item)
+        }
+    if isinstance(value, list):
+        return [wire(item) for item in value]
     if hasattr(type(value), "model_dump"):
         private = getattr(value, "__api_exclude__", None)
         return value.model_dump(
@@ -38,9 +44,7 @@ def wire(value: Any) -> Any:
         return wire(value.to_dict())
     if isinstance(value, Path):
         return base64.b64encode(value.read_bytes()).decode()
-    if isinstance(value, list) or (
-        isinstance(value, Iterable) and not hasattr(value, "read")
-    ):
+    if isinstance(value, Iterable) and not hasattr(value, "read"):
         return [wire(item) for item in value]
     return value
 
@@ -53,7 +57,9 @@ def blocks(message: Json | None, *types: str) -> list[Json]:
     """The message's content blocks: those of the given types, or all."""
     content = (message or {}).get("content") or []
     found = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return [block for block in found if not types or block.get("type") in types]
+    if not types:
+        return list(found)
+    return [block for block in found if block.get("type") in types]
 
 
 def text(message: Json | None) -> str:
@@ -61,7 +67,10 @@ def text(message: Json | None) -> str:
 
 
 def without(mapping: Json, *names: str) -> Json:
-    return {name: value for name, value in mapping.items() if name not in names}
+    kept = dict(mapping)
+    for name in names:
+        kept.pop(name, None)
+    return kept
 
 
 def without_thinking(message: Json) -> Json:

@@ -6,21 +6,21 @@ brings that signature back, so no conversation can find another's records.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
 from .content import Json, wire
 from .engine import Engine
 from .records import Records, records_in
-from .sdk import Middleware, SdkChannel
+from .sdk import Middleware, SdkChannel, is_from_sdk, takes_middleware, with_only
 from .sending import finish, log
-from .stores import full_name
+from .stores import EXPIRY, full_name
 from .support import platform_of
 from .transcript import Policy
 from .turns import secret_of
 
 Client = TypeVar("Client")
-EXPIRY = 30 * 24 * 3600
 _PATHS = ("/v1/messages", "/v1/messages/count_tokens")
 
 
@@ -43,13 +43,16 @@ class Ledger(Middleware):
         self._records()  # a store that is misnamed should show at once
 
     def install(self, client: Client) -> Client:
-        """The client with this middleware. A test's fake is handed back as it is."""
-        if add := getattr(type(client), "with_middleware", None):
-            installed: Client = add(client, self)
-            return installed
-        if type(client).__module__.startswith("anthropic"):
-            log.warning("The ledger is off: it needs anthropic 0.108 or later.")
-        return client
+        """The client with this ledger. A test's fake is handed back as it is."""
+        if not takes_middleware(client):
+            if is_from_sdk(client):
+                log.warning("The ledger is off: it needs anthropic 0.108 or later.")
+            return client
+        # A request does not name its platform on an older SDK, or for a subclass.
+        ledger = copy.copy(self)
+        ledger._platform = self._platform or platform_of(client)
+        installed: Client = with_only(client, ledger, Ledger)
+        return installed
 
     def forget(self, messages: Iterable[Any]) -> None:
         """Deletes the records of the conversation that these messages are from.

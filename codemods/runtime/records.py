@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from . import sealing
-from .content import digest
+from .content import canonical, digest
 from .sending import log
 from .stores import Store, open_store
 from .transcript import Transcript, Whereabouts
@@ -30,19 +30,17 @@ class Record:
     conversation: str
     transcript: Transcript
     stored: sealing.Stored | None = None  # None while no store has it in this format
-    weight: int = 0
 
     @cached_property
     def turns(self) -> list[Turn]:
-        entries = self.transcript.entries
-        return [
-            e.turn for e in entries if e.turn and e.whereabouts is Whereabouts.SHOWN
-        ]
+        entries, shown = self.transcript.entries, Whereabouts.SHOWN
+        return [e.turn for e in entries if e.turn and e.whereabouts is shown]
 
 
 @dataclass
 class _Conversation:
     used: float = 0.0
+    weight: int = 0  # of all its records, since they share their messages
     records: dict[str, Record] = field(default_factory=dict)
 
 
@@ -55,9 +53,12 @@ class Records:
         self._room = MEMORY
         self._lock = threading.Lock()
         self._paused_until = 0.0
+        self._can_seal = True
 
     def load(self, secret: str) -> Record | None:
         key = digest(secret)
+        with self._lock:
+            self._drop_expired()
         known = self._by_key.get(key)
         is_paused = time.monotonic() < self._paused_until
         if not self._store or is_paused or (known and not known.stored):
@@ -70,7 +71,10 @@ class Records:
             conversation, sealed = found
             rows = _Rows(self._store, conversation, {key: sealed})
             transcript, stored = sealing.unseal(key, secret, rows, self._known)
-        except (ValueError, LookupError, TypeError) as error:
+        except ImportError:
+            self._stop_sealing()
+            return None
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise Damaged(repr(error)) from None
         except Exception as error:  # each store has its own
             self._pause(error)
@@ -85,57 +89,97 @@ class Records:
         conversation = parent.conversation if parent else uuid.uuid4().hex
         record = Record(digest(secret), conversation, sent)
         try:
-            if self._store and time.monotonic() >= self._paused_until:
+            if (
+                self._store
+                and self._can_seal
+                and time.monotonic() >= self._paused_until
+            ):
                 base = parent.stored if parent else None
                 sealed, stored = sealing.seal(record.key, secret, sent, base, is_whole)
                 self._store.put(conversation, record.key, sealed)
                 record.stored = stored
+        except ImportError:
+            self._stop_sealing()
         except Exception as error:
             self._pause(error)
         self._remember(record, parent)
 
     def forget(self, secrets: Iterable[str]) -> None:
         for key in map(digest, secrets):
-            if self._store and (found := self._store.find(key)):
-                self._store.delete(found[0])
             with self._lock:
                 if known := self._by_key.get(key):
-                    for record in self._conversations.pop(
-                        known.conversation
-                    ).records.values():
-                        self._release(record)
+                    self._drop(known.conversation)
+            if self._store and (found := self._store.find(key)):
+                self._store.delete(found[0])
+                with self._lock:
+                    self._drop(found[0])
 
     def _known(self, key: str) -> sealing.Stored | None:
         record = self._by_key.get(key)
         return record.stored if record else None
 
     def _remember(self, record: Record, parent: Record | None) -> Record:
-        entries = record.transcript.entries
-        new = set(entries).difference(parent.transcript.entries if parent else ())
-        record.weight = 2_000 + 24 * len(entries) + sum(e.weight for e in new)
         with self._lock:
             if record.key in self._by_key:
                 return record
-            kept = self._conversations.pop(record.conversation, None) or _Conversation()
-            self._conversations[record.conversation] = kept
-            kept.used = now = time.time()
-            kept.records[record.key] = self._by_key[record.key] = record
-            self._room -= record.weight
-            while len(self._by_key) > 1:
-                name, oldest = next(iter(self._conversations.items()))
-                if self._room >= 0 and oldest.used > now - self._expiry:
+            self._drop_expired()
+            self._add(record, parent)
+            while self._room < 0:
+                longest_idle = next(iter(self._conversations))
+                self._drop(longest_idle)
+                if longest_idle == record.conversation:  # it fills the memory alone
+                    self._add(record, None)
                     break
-                self._release(oldest.records.pop(next(iter(oldest.records))))
-                if not oldest.records:
-                    del self._conversations[name]
         return record
 
-    def _release(self, record: Record) -> None:
-        self._room += self._by_key.pop(record.key).weight
+    def _add(self, record: Record, parent: Record | None) -> None:
+        kept = self._conversations.pop(record.conversation, None) or _Conversation()
+        self._conversations[record.conversation] = kept
+        is_counted = parent is not None and parent.key in kept.records
+        weight = _weight(record, parent if is_counted else None)
+        kept.records[record.key] = self._by_key[record.key] = record
+        kept.used = time.time()
+        kept.weight += weight
+        self._room -= weight
+
+    def _drop_expired(self) -> None:
+        while self._conversations:
+            name, longest_idle = next(iter(self._conversations.items()))
+            if longest_idle.used > time.time() - self._expiry:
+                return
+            self._drop(name)
+
+    def _drop(self, conversation: str) -> None:
+        if kept := self._conversations.pop(conversation, None):
+            self._room += kept.weight
+            for key in kept.records:
+                del self._by_key[key]
+
+    def _stop_sealing(self) -> None:
+        if self._can_seal:
+            self._can_seal = False
+            log.warning(
+                "The ledger's records stay in memory, and end with this process: "
+                "a lasting store needs the cryptography package."
+            )
 
     def _pause(self, error: Exception) -> None:
         self._paused_until = time.monotonic() + STORE_PAUSE
         log.warning("The ledger's store failed; requests go on without it: %r", error)
+
+
+def _weight(record: Record, parent: Record | None) -> int:
+    """Roughly the bytes of memory that a record takes beyond its parent's."""
+    entries, opening = record.transcript.entries, record.transcript.opening
+    earlier = parent.transcript.entries if parent else []
+    if entries[: len(earlier)] == earlier:
+        new = entries[len(earlier) :]
+    else:
+        new = list(set(entries).difference(earlier))
+    weight = 2_000 + 24 * len(entries) + sum(entry.weight for entry in new)
+    if not parent or parent.transcript.opening.fields is not opening.fields:
+        weight += len(canonical(opening.fields))
+    return weight
 
 
 class _Rows(dict[str, bytes]):

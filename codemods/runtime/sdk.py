@@ -1,7 +1,7 @@
 """A `Channel` through the Anthropic SDK's middleware chain.
 
 This is the only file that touches members outside the SDK's public interface: a
-request's `options`, and a response's `iter_bytes`.
+request's `options`, a response's `iter_bytes`, and a client's middleware chain.
 """
 
 from __future__ import annotations
@@ -35,6 +35,33 @@ class Refused(Exception):
     def __init__(self, status_code: int, text: str) -> None:
         super().__init__(f"{status_code} {text}")
         self.status_code = status_code
+
+
+def is_from_sdk(value: object) -> bool:
+    return type(value).__module__.partition(".")[0] == "anthropic"
+
+
+def takes_middleware(client: object) -> bool:
+    """False for a fake, even one that subclasses a client and skips its constructor."""
+    is_client = hasattr(type(client), "with_middleware")
+    return is_client and isinstance(getattr(client, "middleware", None), tuple)
+
+
+def with_only(client: Any, middleware: Any, kind: type) -> Any:
+    """The client with this middleware, in place of any earlier one of that kind."""
+    others = [each for each in client.middleware if not isinstance(each, kind)]
+    if _is_as_made(client) or not hasattr(client, "_build_middleware_chain"):
+        return client.copy(middleware=[*others, middleware])
+    # A copy would call a subclass's constructor, and lose what was patched onto it.
+    client._middleware = (*others, middleware)
+    client._middleware_chain = client._build_middleware_chain()
+    return client
+
+
+def _is_as_made(client: Any) -> bool:
+    if not (is_from_sdk(client) and is_from_sdk(client.messages)):
+        return False
+    return {"create", "stream"}.isdisjoint(vars(client.messages))
 
 
 class SdkChannel:

@@ -12,6 +12,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from . import version_1
@@ -19,6 +20,8 @@ from .content import Json
 from .transcript import Entry, Transcript, Whereabouts
 from .turns import Turn
 from .updates import Addition, Opening, Standing
+
+Part = str | list[int]  # a line, or `[start, end]` for a run of the parent's
 
 VERSION = b"\x02"
 NONCE_BYTES = 12
@@ -38,11 +41,7 @@ def seal(
     key: str, secret: str, sent: Transcript, parent: Stored | None, is_whole: bool
 ) -> tuple[bytes, Stored]:
     """Without `is_whole`, the program's messages are stored as digests."""
-    old_entries = parent.transcript.entries if parent else []
-    old_lines = parent.lines if parent else []
-    known = dict(zip(old_entries, old_lines, strict=True))
-    lines = [known.get(entry) or _line(entry, is_whole) for entry in sent.entries]
-    parts = _as_ranges(lines, old_lines)
+    lines, parts = _lines_and_parts(sent.entries, parent, is_whole)
 
     opening = sent.opening
     header: Json = {"model": sent.model, "betas": sorted(opening.betas)}
@@ -55,7 +54,7 @@ def seal(
 
     plain = "\n".join([_encode(header), *map(str, parts)]).encode()
     cipher_key, nonce = _cipher_key(secret), os.urandom(NONCE_BYTES)
-    sealed = VERSION + nonce + _cipher(cipher_key).encrypt(nonce, plain, key.encode())
+    sealed = VERSION + nonce + _aes()(cipher_key).encrypt(nonce, plain, key.encode())
     return sealed, Stored(key, cipher_key, sent, lines)
 
 
@@ -90,16 +89,16 @@ def _cipher_key(secret: str) -> bytes:
     ).digest()
 
 
-def _cipher(cipher_key: bytes) -> Any:
+@cache
+def _aes() -> Any:
     # By name, so that type checkers do not ask for a package that is not used.
-    ciphers = importlib.import_module("cryptography.hazmat.primitives.ciphers.aead")
-    return ciphers.AESGCM(cipher_key)
+    return importlib.import_module("cryptography.hazmat.primitives.ciphers.aead").AESGCM
 
 
 def _decrypted(key: str, cipher_key: bytes, sealed: bytes) -> str:
     if not sealed.startswith(VERSION):
         raise ValueError("its format is unknown")
-    cipher, nonce = _cipher(cipher_key), sealed[1 : 1 + NONCE_BYTES]
+    cipher, nonce = _aes()(cipher_key), sealed[1 : 1 + NONCE_BYTES]
     try:
         plain: bytes = cipher.decrypt(nonce, sealed[1 + NONCE_BYTES :], key.encode())
     except Exception:
@@ -111,12 +110,24 @@ def _lasting(opening: Opening) -> list[Any]:
     return [opening.fields, opening.standing, opening.declared]
 
 
-def _as_ranges(lines: list[str], old_lines: list[str]) -> list[str | list[int]]:
-    """Each run of lines that the parent has becomes `[start, end]`."""
-    if old_lines and lines[: len(old_lines)] == old_lines:
-        return [[0, len(old_lines)], *lines[len(old_lines) :]]
+def _lines_and_parts(
+    entries: list[Entry], parent: Stored | None, is_whole: bool
+) -> tuple[list[str], list[Part]]:
+    """A line for each entry, and the same with the parent's lines as ranges."""
+    old_entries = parent.transcript.entries if parent else []
+    old_lines = parent.lines if parent else []
+    count = len(old_entries)
+    if count and entries[:count] == old_entries:  # the usual case: nothing but growth
+        added = [_line(entry, is_whole) for entry in entries[count:]]
+        return old_lines + added, [[0, count], *added]
+    known = dict(zip(old_entries, old_lines, strict=True))
+    lines = [known.get(entry) or _line(entry, is_whole) for entry in entries]
+    return lines, _as_ranges(lines, old_lines)
+
+
+def _as_ranges(lines: list[str], old_lines: list[str]) -> list[Part]:
     places = {line: at for at, line in enumerate(old_lines)}
-    parts: list[str | list[int]] = []
+    parts: list[Part] = []
     for line in lines:
         run = parts[-1] if parts else None
         if isinstance(run, list) and old_lines[run[1] : run[1] + 1] == [line]:

@@ -7,11 +7,11 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
+EXPIRY = 30 * 24 * 3600  # seconds, unless the program says otherwise
 TIMEOUT = 2  # seconds
 
 
@@ -69,7 +69,9 @@ class SqliteStore:
     """
 
     def __init__(self, path: str, expiry: float) -> None:
-        self._expiry = expiry
+        # Every row goes `EXPIRY` after its `used`, so another expiry shifts that.
+        # Programs with different ones can then share a file.
+        self._shift = expiry - EXPIRY
         self._path = Path(os.path.abspath(os.path.expanduser(path)))
         # By process, because a connection must not be used across a fork.
         self._connections: dict[int, sqlite3.Connection] = {}
@@ -77,45 +79,45 @@ class SqliteStore:
         self._swept = 0.0
 
     def find(self, key: str) -> tuple[str, bytes] | None:
-        with self._transaction() as db:
-            query = (
-                "SELECT conversation, CAST(record AS BLOB) FROM records WHERE key = ?"
-            )
-            found: tuple[str, bytes] | None = db.execute(query, (key,)).fetchone()
-            return found
+        query = (
+            "SELECT conversation, CAST(record AS BLOB) FROM records "
+            "JOIN conversations ON id = conversation WHERE key = ? AND used >= ?"
+        )
+        with self._lock:
+            rows = self._db().execute(query, (key, time.time() - EXPIRY)).fetchall()
+        return rows[0] if rows else None
 
     def records(self, conversation: str) -> dict[str, bytes]:
-        with self._transaction() as db:
-            query = (
-                "SELECT key, CAST(record AS BLOB) FROM records WHERE conversation = ?"
-            )
-            return dict(db.execute(query, (conversation,)))
+        query = "SELECT key, CAST(record AS BLOB) FROM records WHERE conversation = ?"
+        with self._lock:
+            return dict(self._db().execute(query, (conversation,)))
 
     def put(self, conversation: str, key: str, record: bytes) -> None:
-        with self._transaction() as db:
+        with self._lock, self._db() as db:
             db.execute(
                 "INSERT INTO conversations VALUES (?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET used = excluded.used",
-                (conversation, time.time()),
+                (conversation, time.time() + self._shift),
             )
             db.execute(
                 "REPLACE INTO records VALUES (?, ?, ?)", (key, conversation, record)
             )
 
     def delete(self, conversation: str) -> None:
-        with self._transaction() as db:
+        with self._lock, self._db() as db:
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
             db.commit()
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log holds a copy
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._connections.get(os.getpid()) or self._connect() as db:
-            if time.time() > self._swept + 3600:
-                self._swept = time.time()
-                oldest = time.time() - self._expiry
+    def _db(self) -> sqlite3.Connection:
+        """This process's connection. Once an hour it deletes what has expired."""
+        db = self._connections.get(os.getpid()) or self._connect()
+        if time.time() > self._swept + 3600:
+            self._swept = time.time()
+            with db:
+                oldest = time.time() - EXPIRY
                 db.execute("DELETE FROM conversations WHERE used < ?", (oldest,))
-            yield db
+        return db
 
     def _connect(self) -> sqlite3.Connection:
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
