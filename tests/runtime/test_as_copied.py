@@ -1,7 +1,8 @@
 """The package as users get it: under another name, and seen by their type checker."""
 
-import importlib
+import ast
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,9 +10,9 @@ import pytest
 from mypy import api as mypy
 
 from codemods import runtime
-from codemods.runtime.history import carry
-from tests.runtime.loop import Chat
 
+FOLDER = Path(runtime.__file__).parent
+FILES = sorted(FOLDER.glob("*.py"))
 PROGRAM = """
 from collections import deque
 from typing import Any, assert_type
@@ -20,21 +21,31 @@ import anthropic
 from anthropic.types import Message, MessageParam, RawMessageStreamEvent
 from anthropic.types.beta import BetaMessage
 
-from codemods.runtime.history import History, carry
-from codemods.runtime.request import prepare, prepare_async, preview
-from codemods.runtime.bounded import BoundedHistory
-from codemods.runtime.compaction import Compaction
+from codemods.runtime.compaction import Compaction, size_limit
+from codemods.runtime.context import sent_once
 from codemods.runtime.ledger import Ledger
-from codemods.runtime.replies import keep_reply
+from codemods.runtime.prefix import Prefix
+from codemods.runtime.prompts import own_wording, with_data
+from codemods.runtime.replies import with_thinking
+from codemods.runtime.uploads import upload_url
 
 client = anthropic.Anthropic(middleware=[Ledger()])
-log: list[MessageParam] = History()
-recent: deque[dict[str, Any]] = BoundedHistory(maxlen=4)
-log = carry(log, [m for m in log])[-3:] + log
-request = prepare(client, model="m", max_tokens=1, messages=log, policies=[Compaction()])
-assert_type(keep_reply(request, client.messages.create(**request)), Message)
+ledger = Ledger("memory", [Compaction()], expiry=60)
+assert_type(ledger.install(anthropic.AsyncAnthropicBedrock()), anthropic.AsyncAnthropicBedrock)
+log: list[MessageParam] = []
+recent: deque[dict[str, Any]] = deque(maxlen=4)
+size_limit(recent, discards=True).append({})
+assert_type(size_limit(log)[-3:], list[MessageParam])
+assert_type(own_wording("x") + with_data("y", 1) + sent_once("z"), str)
+source = upload_url(client, "url", model="m")
+log.append({"role": "user", "content": [{"type": "image", "source": source}]})
+
+prefix = Prefix()
+request = prefix.prepare(client, model="m", max_tokens=1, messages=log)
+reply = assert_type(client.messages.create(**request), Message)
+log.extend(prefix.updates)
+log.append({"role": "assistant", "content": with_thinking(reply, "text")})
 assert_type(client.beta.messages.create(**request), BetaMessage)
-client.messages.count_tokens(**preview(client, model="m", messages=log))
 events = client.messages.create(stream=True, **request)
 assert_type(events, anthropic.Stream[RawMessageStreamEvent])
 client.beta.messages.parse(output_format=int, **request).parsed_output
@@ -43,31 +54,74 @@ with client.messages.stream(**request) as stream:
 
 
 async def ask(client: anthropic.AsyncAnthropic) -> None:
-    request = await prepare_async(client, messages=log)
+    request = await prefix.prepare_async(client, messages=log)
     assert_type(await client.messages.create(**request), Message)
 """
 
 
 @pytest.fixture
-def copied(tmp_path, monkeypatch):
-    shutil.copytree(Path(runtime.__file__).parent, tmp_path / "append_only")
-    monkeypatch.syspath_prepend(tmp_path)
-    yield importlib.import_module("append_only.history")
-    for name in [name for name in sys.modules if name.startswith("append_only")]:
-        del sys.modules[name]
+def run_beside_a_copy(tmp_path):
+    shutil.copytree(FOLDER, tmp_path / "append_only")
+
+    def run(program):
+        command = [sys.executable, "-c", program]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout.strip()
+
+    return run
 
 
-def test_two_copies_cooperate(copied):
-    chat = Chat()
-    chat.history = copied.History()
-    for n in range(3):
-        chat.say("hi", lambda h: carry(h, list(h)), system=f"Prompt {n}.")
-    assert chat.kept_all_thinking()
+@pytest.mark.parametrize("sdk", ["None", "Mock()", "types.ModuleType('anthropic')"])
+def test_it_imports_when_the_sdk_is_missing_or_faked(run_beside_a_copy, sdk):
+    imports = "\n".join(f"import append_only.{path.stem}" for path in FILES)
+    program = f"""
+import sys, types
+from unittest.mock import Mock
+sys.modules["anthropic"] = {sdk}
+{imports}
+fake = Mock()
+print(append_only.ledger.Ledger().install(fake) is fake)
+"""
+    assert run_beside_a_copy(program) == "True"
 
 
-def test_prepared_requests_pick_the_right_overload(monkeypatch):
-    monkeypatch.chdir(Path(runtime.__file__).parents[2])
-    report, _, status = mypy.run(
-        ["--strict", "--config-file=", "--cache-dir=.mypy_cache", "-c", PROGRAM]
-    )
+def test_the_core_and_prefix_import_only_the_standard_library(run_beside_a_copy):
+    program = """
+import sys
+before = set(sys.modules)
+import append_only.engine, append_only.prefix
+print({name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+"""
+    assert run_beside_a_copy(program) == "{'append_only'}"
+
+
+def private_members(path):
+    """Those it reads of other objects than its own, and the SDK's private modules."""
+    nodes = list(ast.walk(ast.parse(path.read_text())))
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    own = {node.attr for node in attributes if ast.unparse(node.value) == "self"}
+    for name in {node.attr for node in attributes} - own:
+        is_private = name.startswith("_") and not name.startswith("__")
+        if name in ("options", "json_data") or (is_private and name != "_replace"):
+            yield name
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom) and "anthropic._" in ast.unparse(node):
+            yield ast.unparse(node)
+
+
+def test_only_one_file_touches_the_sdks_private_members():
+    assert [path.name for path in FILES if list(private_members(path))] == ["sdk.py"]
+
+
+def test_it_is_written_for_python_3_10():
+    command = [sys.executable, "-m", "ruff", "check", "--target-version", "py310", str(FOLDER)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+def test_a_users_type_checker_sees_the_sdks_own_types(monkeypatch):
+    monkeypatch.chdir(FOLDER.parents[1])
+    options = ["--strict", "--config-file=", "--cache-dir=.mypy_cache"]
+    report, _, status = mypy.run([*options, "-c", PROGRAM])
     assert status == 0, report

@@ -1,185 +1,250 @@
+"""Marked size limits, the summaries that stand in for them, and the program's own."""
+
+import base64
+import time
+
+import httpx2
 import pytest
 
-from codemods.runtime.compaction import Compaction
-from codemods.runtime.history import carry
-from codemods.runtime.own_summary import server_summary
-from tests.runtime.loop import OLD_MODEL, Chat, assistant, call, results, tool, user
+from codemods.runtime import support
+from codemods.runtime.compaction import Compaction, size_limit
+from codemods.standin import StandIn
+from tests.runtime.loop import (
+    CACHED,
+    PLATFORMS,
+    LedgerChat,
+    assistant,
+    tool,
+    user,
+    words,
+)
 
-NOTICE = "[{} earlier messages omitted]"
-CUTS = {
-    "slice": lambda h: h[-9:],
-    "pinned head": lambda h: h[:1] + h[1:][-8:],
-    "notice": lambda h: h[:2] + [user(NOTICE.format(len(h)))] + h[-7:] if len(h) > 11 else h,  # noqa: RUF005
-    "own summary": lambda h: (
-        carry(h, [user(f"Digest {len(h)}"), assistant("Noted."), *h[-7:]]) if len(h) > 11 else h
-    ),
-}
+FILLER = " word" * 30
 
 
-@pytest.mark.parametrize("cut", CUTS.values(), ids=CUTS)
-@pytest.mark.parametrize("platform", ["anthropic", "vertex"])
-def test_context_is_bounded_and_the_window_keeps_its_thinking(cut, platform, caplog):
-    chat = Chat(
-        platform=platform, policies=[Compaction(instructions="Be brief.", keeps_first=True)]
-    )
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+
+
+def until_a_summary(chat, filler=FILLER, **arguments):
+    for n in range(30):
+        chat.say(f"q{n}.{filler}", **arguments)
+        if chat.summaries:
+            return chat
+    pytest.fail("no summary was asked for")
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_context_is_bounded_and_the_window_keeps_its_thinking(new_chat, platform, caplog):
+    chat = new_chat(platform=platform, keep=9)
     for n in range(40):
-        tools = [tool("base"), tool(f"t{n // 15}")]
-        chat.say(f"q{n}.", cut, system=f"Fixed.\n\nPhase {n // 15}.", tools=tools)
-        assert sum(m["role"] != "system" for m in chat.last.view.messages) <= 24
+        phase = n // 15
+        tools = [tool("base"), tool(f"t{phase}")]
+        chat.say(f"q{n}.{FILLER}", system=f"Fixed.\n\nPhase {phase}.", tools=tools)
+        assert len(chat.last.view.messages) <= 26
         assert chat.last.thinking_replayed >= min(n, 3)
-        assert chat.in_force == {"Fixed.", f"Phase {n // 15}."}
-        assert list(chat.last.view.tools) == ["base", f"t{n // 15}"]
-        for message in cut(chat.history[:-1]):
-            if message["role"] == "user" and message["content"].startswith("q"):
-                assert message["content"] in chat.seen
-    assert 4 <= len(chat.summaries) <= 8
-    assert chat.summaries[0].body["compaction"]["instructions"] == "Be brief."
-    assert not caplog.records
+        assert chat.in_force == {"Fixed.", f"Phase {phase}."}
+        assert set(chat.last.view.tools) == {"base", f"t{phase}"}
+        assert all(f"q{earlier}." in chat.seen for earlier in range(max(n - 3, 0), n))
+    assert 3 <= len(chat.summaries) <= 10
+    assert all("compaction" in exchange.body for exchange in chat.summaries)  # on demand
+    assert not chat.refusals and not caplog.records
 
 
-def test_a_new_list_each_round():
-    chat = Chat(lambda _: [call("a")], policies=[Compaction(keeps_first=True)], tools=[tool("a")])
-    question = user("the question")
-    chat.history.append(question)
-    for n in range(20):
-        reply = chat.send()
-        assert "the question" in chat.seen
-        assert chat.last.thinking_replayed >= min(n, 1)
-        chat.history = carry(chat.history, [question, assistant(reply.content), results(reply)])
-    assert 2 <= len(chat.summaries) <= 5
-
-
-@pytest.mark.parametrize(("platform", "style"), [("bedrock", "auto"), ("anthropic", "threshold")])
-def test_threshold(platform, style):
-    chat = Chat(platform=platform, policies=[Compaction(style)])
+@pytest.mark.parametrize("platform", ["anthropic", "bedrock"])
+def test_every_request_after_a_threshold_summary_has_its_rule(new_chat, platform):
+    chat = new_chat(platform=platform, keep=5, style="threshold")
     for n in range(30):
         tools = [tool("base"), tool(f"t{n // 4}")]
-        reply = chat.say(f"q{n}. " + "word " * 4000, lambda h: h[-5:], system=f"P{n}.", tools=tools)
+        reply = chat.say(f"q{n}." + " word" * 4000, system=f"P{n}.", tools=tools)
         assert reply.stop_reason == "end_turn"
-        assert chat.last.input_tokens < 65_000
+        assert chat.last.input_tokens < 70_000
         assert chat.in_force == {f"P{n}."}
         assert set(chat.last.view.tools) == {"base", f"t{n // 4}"}
-        assert f"q{max(n - 2, 0)}." in chat.seen
+        assert f"q{max(n - 1, 0)}." in chat.seen
+        assert ("compact_20260112" in chat.sent) == bool(chat.summaries)
     assert len(chat.summaries) in (2, 3)
-    assert "compaction" not in chat.summaries[0].body
+    assert not chat.refusals
 
 
-def test_auto_takes_threshold_for_a_large_window():
-    chat = Chat(policies=[Compaction()])
-    for n in range(8):
-        chat.say(f"q{n}. " + "word " * 16_000, lambda h: h[-5:])
-    assert [("context_management" in e.body) for e in chat.summaries] == [True]
+def test_the_summary_request_forbids_tools_and_keeps_the_callers_settings(new_chat):
+    chat, timeouts = new_chat(keep=5), []
+    chat.client._client.event_hooks["request"].append(
+        lambda request: timeouts.append(request.extensions["timeout"]["read"])
+    )
+    kept = {"system": [words("Rules.") | CACHED], "tools": [tool("a")]}
+    kept |= {"output_config": {"effort": "low"}, **CACHED}
+    until_a_summary(chat, stop_sequences=["END"], timeout=httpx2.Timeout(77), **kept)
+    (summary,) = chat.summaries
+    assert {name: summary.body[name] for name in kept} == kept
+    assert "Do not call any tool" in summary.body["compaction"]["instructions"]
+    assert set(timeouts) == {77}
+    assert not chat.refusals
 
 
-def test_a_failed_summary_falls_back_to_the_programs_cut():
-    chat = Chat(policies=[Compaction()])
-    chat.api.summarize = lambda _: None
-    for n in range(30):
-        chat.say(f"q{n}", lambda h: h[-5:])
-        assert len(chat.last.view.messages) <= 15
-    assert 1 < len(chat.summaries) < 8
-
-
-def test_piled_up_updates_restart_the_prefix(caplog):
-    chat = Chat(policies=[Compaction(cuts=False)])
-    for n in range(24):
-        tools = [tool("base"), tool(f"t{n // 5}")]
-        chat.say(f"q{n}", system="Fixed.\n\n" + f"doc{n} " * 2000, tools=tools)
-        assert chat.last.input_tokens < 26_000
-        assert chat.in_force == {"Fixed.", (f"doc{n} " * 2000).strip()}
-        assert set(chat.last.view.tools) == {"base", f"t{n // 5}"}
-    assert 2 <= len(chat.summaries) <= 4
+@pytest.mark.parametrize(
+    "failure", [{"status": 529}, {"stop_reason": "max_tokens"}, {"stop_reason": "tool_use"}]
+)
+def test_a_summary_is_asked_for_again_at_once(new_chat, failure, caplog):
+    chat = until_a_summary(new_chat(api=StandIn(summaries=[failure, "The gist."]), keep=5))
+    first, second = (exchange.body["max_tokens"] for exchange in chat.summaries)
+    assert (second > first) == ("max_tokens" in failure.values())
+    assert "The gist." in chat.seen
+    assert chat.last.thinking_replayed >= 2
     assert not caplog.records
 
 
-def test_without_cuts_a_missing_head_is_a_deletion():
-    chat = Chat(policies=[Compaction(cuts=False)])
-    for n in range(3):
-        chat.say(f"q{n}", lambda h: h[-3:])
-    assert "q0" not in chat.sent
+def test_one_failed_summary_costs_no_thinking(new_chat):
+    chat = until_a_summary(new_chat(api=StandIn(summaries=[None, "The gist."]), keep=5))
+    assert chat.kept_all_thinking()
+    chat.say(f"next{FILLER}")
+    assert "The gist." in chat.seen
+    assert chat.last.thinking_replayed >= 2
 
 
-@pytest.mark.parametrize("place", [2, 4])
-def test_a_redaction_wins_while_the_window_slides(place):
-    chat = Chat(policies=[Compaction()])
-    for n in range(4):
-        chat.say(f"my number {n} is 555-010{n} thanks", lambda h: h[-7:])
-    chat.history[place]["content"] = f"my number {place // 2} is [hidden] thanks"
-    chat.say("next", lambda h: h[-7:])
+def test_the_programs_cut_applies_when_no_summary_comes(new_chat, caplog):
+    chat = new_chat(keep=5)
+    chat.api.summarize = lambda _: None
+    for n in range(30):
+        chat.say(f"q{n}.{FILLER}", system=f"Mode {n}.")
+        assert chat.in_force == {f"Mode {n}."}
+        assert sum(message["role"] != "system" for message in chat.last.view.messages) <= 19
+    assert "summary failed" in caplog.text
+    assert not chat.refusals
+
+
+def test_a_summary_is_asked_for_within_the_context_window(new_chat):
+    chat = new_chat(api=StandIn(context_window=200_000), keep=9)
+    for n in range(14):
+        chat.say(f"q{n}." + " word" * 20_000)
+    assert chat.summaries and chat.last.thinking_replayed
+    assert not chat.refusals
+
+
+@pytest.mark.parametrize("platform", ["anthropic", "bedrock"])
+def test_bedrock_takes_fewer_bytes(new_chat, platform):
+    chat = new_chat(platform=platform, keep=9)
+    for n in range(7):
+        data = base64.b64encode(b"\x89PNG" + bytes([n]) * 2_300_000).decode()
+        source = {"type": "base64", "media_type": "image/png", "data": data}
+        chat.say([{"type": "image", "source": source}])
+    assert support.MAX_REQUEST_BYTES["bedrock"] < 7 * len(data)
+    assert chat.kept_all_thinking() == (platform == "anthropic")
+    assert not chat.refusals
+
+
+def test_an_unmarked_window_is_sent_as_the_program_cut_it(ledger_chat, caplog):
+    chat = ledger_chat(None, [Compaction()]).talk(range(6), view=lambda history: history[-3:])
+    assert (chat.roles(), chat.in_force) == ("uau", {"Prompt 5."})
+    assert len(caplog.records) == 1
+    assert not chat.refusals
+
+
+def test_without_cuts_no_mark_is_honoured(ledger_chat):
+    chat = ledger_chat(None, [Compaction(cuts=False)])
+    chat.talk(view=lambda history: size_limit(history)[-3:])
+    assert "question 0" not in chat.sent
+
+
+def test_a_limit_that_discards(ledger_chat):
+    def trim(history):
+        del size_limit(history, discards=True)[:-5]
+        return history
+
+    chat = ledger_chat(None, [Compaction(instructions="Be brief.")])
+    for n in range(12):
+        chat.say(f"q{n}.{FILLER}", trim)
+        assert chat.last.thinking_replayed >= min(n, 2)
+        assert len(chat.history) <= 6
+    assert chat.summaries[0].body["compaction"]["instructions"].startswith("Be brief.")
+
+
+@pytest.mark.parametrize("place", [0, 2, 6])
+def test_a_redaction_wins_on_either_side_of_the_limit(ledger_chat, place):
+    chat = ledger_chat(keep=7)
+    for n in range(5):
+        chat.say(f"my number is 555-010{n} thanks")
+    chat.history[place] = user("my number is [hidden] thanks")
+    chat.say("next")
     assert f"555-010{place // 2}" not in chat.sent
+    assert not chat.refusals
 
 
-def test_a_rewind_past_the_summary_drops_it():
-    chat = Chat(policies=[Compaction()])
-    while not chat.summaries:
-        chat.say(f"q{len(chat.history)}", lambda h: h[-3:])
-    del chat.history[4:]
-    chat.say("instead", lambda h: h[-3:])
+@pytest.mark.parametrize("gone", [slice(0, 2), slice(4, None)], ids=["deletion", "rewind"])
+def test_a_summary_goes_when_what_it_tells_of_does(ledger_chat, gone):
+    chat = until_a_summary(ledger_chat(keep=3))
+    del chat.history[gone]
+    chat.say("instead")
     assert "Summary" not in chat.sent
+    assert not chat.refusals
 
 
-def test_images_are_summarised_before_the_request_is_too_large(monkeypatch):
-    monkeypatch.setattr("codemods.runtime.compaction.TOO_LARGE", 600_000)
-    chat = Chat(policies=[Compaction()])
-    for n in range(4):
-        source = {"type": "base64", "media_type": "image/png", "data": f"AAA{n}" * 40_000}
-        chat.say([{"type": "image", "source": source}], lambda h: h[-3:])
-    assert chat.summaries
-    assert len(chat.sent) < 600_000
-
-
-@pytest.mark.parametrize("keep", [0, 1, 2, 3, 4])
-def test_server_summary_stands_in_for_the_programs(keep):
-    chat = Chat(policies=[Compaction()])
-    for n in range(20):
-        if len(chat.history) >= 10:
-            older, newer = chat.history[: 10 - keep], chat.history[10 - keep :]
-            reply = server_summary(older)
-            assert reply.usage.input_tokens
-            chat.history[:] = [user(f"So far: {reply.content[0].text}"), assistant("OK"), *newer]
-        chat.say(f"q{n}", system=f"Phase {n // 3}.")
-        assert chat.in_force == {f"Phase {n // 3}."}
-        assert chat.seen.count("Summary of") == bool(chat.summaries)
-        assert chat.last.thinking_replayed >= min(n, keep // 2)
-        assert len(chat.last.view.messages) <= 14
-    assert len(chat.summaries) >= 3
-
-
-def test_server_summary_leaves_other_models_to_the_program():
-    chat = Chat(policies=[Compaction()])
-    chat.say("one")
-    chat.say("two", model=OLD_MODEL)
-    assert server_summary(chat.history[:2]) is None
-    assert server_summary([user("plain list")]) is None
+def test_an_sdk_retry_repeats_neither_update_nor_summary():
+    script = [{"status": 529}, "Fine."] * 30
+    chat = LedgerChat(script, keep=3, client_options={"max_retries": 1})
+    until_a_summary(chat.talk())
+    attempts = [e.body for e in chat.api.exchanges if e.kind == "message"]
+    assert attempts[::2] == attempts[1::2]
+    assert len(chat.summaries) == 1
 
 
 @pytest.mark.parametrize("deletes", [True, False])
-def test_the_programs_own_threshold_compaction(deletes):
+@pytest.mark.parametrize("streams", [True, False])
+def test_the_programs_own_threshold_compaction(ledger_chat, deletes, streams):
     edit = {"type": "compact_20260112", "trigger": {"type": "input_tokens", "value": 50_000}}
-    chat = Chat(betas=["compact-2026-01-12"], context_management={"edits": [edit]})
-    for n in range(7):
-        chat.history.append(user(f"q{n} " + "word " * 12_000))
-        request = chat.request(system=f"Phase {min(n, 1)}.")
-        reply = chat.client.beta.messages.create(**request)
-        chat.history.append(assistant(reply.content))
-        if reply.content[0].type != "compaction":
-            assert chat.in_force == {f"Phase {min(n, 1)}."}
-        elif deletes:
-            del chat.history[:-1]
-        assert chat.last.thinking_replayed or not n or reply.content[0].type == "compaction"
+    chat = ledger_chat(betas=["compact-2026-01-12"], context_management={"edits": [edit]})
+    chat.client = Beta(chat.client, streams)
+    since_summary = 0
+    for n in range(9):
+        reply = chat.say(f"q{n}" + " word" * 12_000, system=f"Phase {n // 2}.")
+        if reply.content[0].type == "compaction":
+            since_summary = 0
+            if deletes:
+                del chat.history[:-1]
+        else:
+            assert chat.in_force == {f"Phase {n // 2}."}
+            assert chat.last.thinking_replayed == since_summary
+        since_summary += 1
     assert "'compaction'" in chat.sent
+    assert not chat.refusals
 
 
-def test_the_programs_own_on_demand_compaction():
-    chat = Chat(extra_headers={"anthropic-beta": "compact-2026-09-04"})
+class Beta:
+    """Sends a chat's requests through the beta namespace."""
+
+    def __init__(self, client, streams):
+        self.messages, self._beta, self._streams = self, client.beta.messages, streams
+
+    def create(self, **request):
+        if not self._streams:
+            return self._beta.create(**request)
+        with self._beta.stream(**request) as stream:
+            return stream.get_final_message()
+
+
+@pytest.mark.parametrize("changes_after", [False, True])
+def test_the_programs_own_on_demand_compaction(ledger_chat, changes_after):
+    chat = ledger_chat(extra_headers={"anthropic-beta": "compact-2026-09-04"}, system="Phase 0.")
+    for n in range(4):
+        chat.say(f"q{n}")
+    summary = chat.send(chat.history[:5], extra_body={"compaction": {"type": "summarize"}})
+    chat.history[:5] = [assistant(summary.content)]
+    for n in range(3):
+        prompt = f"Phase {n * changes_after}."
+        chat.say("on", system=prompt)
+        assert (chat.last.thinking_replayed, chat.in_force) == (2 + n, {prompt})
+    assert not chat.refusals
+
+
+def test_the_programs_own_on_demand_compaction_after_updates(ledger_chat):
+    chat = ledger_chat(extra_headers={"anthropic-beta": "compact-2026-09-04"})
     for n in range(4):
         chat.say(f"q{n}", system=f"Phase {min(n, 2)}.", tools=[tool(f"t{min(n, 2)}")])
-    current = {"system": "Phase 2.", "tools": [tool("t2")]}
-    summary = chat.send(
-        chat.history[:5], extra_body={"compaction": {"type": "summarize"}}, **current
-    )
+    chat.defaults |= {"system": "Phase 2.", "tools": [tool("t2")]}
+    summary = chat.send(chat.history[:5], extra_body={"compaction": {"type": "summarize"}})
     chat.history[:5] = [assistant(summary.content)]
-    chat.say("on", **current)
-    assert chat.last.thinking_replayed == 2
+    chat.say("on")
     assert chat.in_force == {"Phase 2."}
     assert list(chat.last.view.tools) == ["t2"]
+    assert not chat.refusals

@@ -1,52 +1,43 @@
-import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+"""Files named by URL, pinned by the ledger's policy or by `upload_url`."""
+
+import asyncio
+import time
+from datetime import datetime
+from unittest.mock import Mock
 
 import pytest
 
-from codemods.runtime import download as limits
-from codemods.runtime.download import download
 from codemods.runtime.files import UploadUrls
-from tests.runtime.loop import Chat, assistant, call, results, tool, user, words
+from codemods.runtime.uploads import upload_url, upload_url_async
+from codemods.standin import StandIn
+from tests.runtime.loop import (
+    MODEL,
+    OLD_MODEL,
+    Chat,
+    LedgerChat,
+    call,
+    client_for,
+    link,
+    results,
+    tool,
+)
+
+HOUR = 3600
 
 
-class Changing(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.hits.append(self.path)
-        path, _, target = self.path.partition("?to=")
-        version = b"" if "fixed" in path else str(len(self.server.hits)).encode()
-        data = (b"%PDF" if "pdf" in path else b"<html>" if "html" in path else b"\x89PNG") + version
-        self.send_response(302 if path == "/moved" else 200)
-        self.send_header("location", target or self.path)
-        self.send_header("content-length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def site(monkeypatch):
-    monkeypatch.setenv("APPEND_ONLY_ALLOW_HOSTS", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Changing) as server:
-        server.hits, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def link(url, kind="image"):
-    return {"type": kind, "source": {"type": "url", "url": url}}
+def lives(api):
+    """The hours that each upload has left."""
+    ends = [datetime.fromisoformat(upload.expires_at) for upload in api.files.values()]
+    return [round((end.timestamp() - time.time()) / HOUR) for end in ends]
 
 
 @pytest.mark.parametrize("platform", ["anthropic", "bedrock"])
-def test_each_url_is_fetched_once(new_chat, site, platform):
-    chat = new_chat([[call("a")]], [UploadUrls()], tools=[tool("a")], platform=platform)
-    chat.history.append(user([link(f"{site.url}/a"), link(f"{site.url}/pdf", "document")]))
-    reply = chat.send()
-    chat.history += [assistant(reply.content), results(reply, [link(f"{site.url}/b")])]
-    chat.history.append(assistant(chat.send().content))
+def test_each_url_is_fetched_once(ledger_chat, site, platform):
+    chat = ledger_chat([[call("a")]], [UploadUrls()], tools=[tool("a")], platform=platform)
+    files = [link(f"{site.url}/a"), link(f"{site.url}/pdf", "document")]
+    chat.history.append({"role": "user", "content": files})
+    chat.history.append(results(chat.ask(), [link(f"{site.url}/b")]))
+    chat.ask()
     chat.say("and?")
     assert len(site.hits) == 3
     assert len(chat.api.files) == (3 if platform == "anthropic" else 0)
@@ -56,26 +47,37 @@ def test_each_url_is_fetched_once(new_chat, site, platform):
 
 @pytest.mark.parametrize(("path", "uploads"), [("live", 2), ("fixed", 1)])
 def test_a_url_named_again_shows_its_present_bytes(site, path, uploads):
-    chat = Chat(policies=[UploadUrls()])
+    chat = LedgerChat(None, [UploadUrls()])
     for _ in range(2):
-        chat.say([link(f"{site.url}/{path}"), words("What now?")])
+        chat.say([link(f"{site.url}/{path}")])
     assert len(chat.api.files) == uploads
     assert chat.kept_all_thinking()
 
 
-def test_a_link_that_is_signed_again(new_chat, site):
-    chat = new_chat(None, [UploadUrls()])
-    for n in range(3):
-        first = [user([link(f"{site.url}/a?id=1&X-Amz-Signature={n}")])]
-        chat.say("look", lambda h, first=first: first + h[1:])
-    assert len(site.hits) == 1
-    assert chat.kept_all_thinking()
+def test_equal_bytes_go_once_for_each_account(site):
+    api, policy = StandIn(), UploadUrls(expiry=2 * HOUR)
+    for n, key in enumerate(["ann", "ann", "bob"]):
+        chat = LedgerChat(None, [policy], api=api, client_options={"api_key": key})
+        chat.say([link(f"{site.url}/fixed{n}")])
+    assert lives(api) == [2, 2]
+
+
+def test_a_conversation_that_outlasts_its_upload_backs_off(ledger_chat, site):
+    chat = ledger_chat(None, [UploadUrls(expiry=HOUR)])
+    chat.say([link(f"{site.url}/fixed")])
+    chat.api.clock = lambda: time.time() + 2 * HOUR
+    chat.say("and now?")
+    chat.say("and now?")
+    assert site.url in chat.sent
+    assert (len(chat.refusals), chat.last.thinking_replayed) == (1, 1)
 
 
 def test_thinking_bound_to_a_url_keeps_it(site):
-    chat = Chat()
-    chat.say([link(f"{site.url}/fixed")], list)
-    chat.say("more", policies=[UploadUrls()])
+    before = Chat()
+    before.say([link(f"{site.url}/fixed")])
+    chat = LedgerChat(None, [UploadUrls()], api=before.api)
+    chat.history = before.history
+    chat.say("more")
     assert not chat.api.files
     assert chat.kept_all_thinking()
 
@@ -84,7 +86,7 @@ def test_thinking_bound_to_a_url_keeps_it(site):
 def test_what_cannot_be_pinned_goes_as_a_url(site, monkeypatch, caplog, path):
     if path == "fixed":
         monkeypatch.delenv("APPEND_ONLY_ALLOW_HOSTS")
-    chat = Chat(policies=[UploadUrls()])
+    chat = LedgerChat(None, [UploadUrls()])
     chat.say([link(f"{site.url}/{path}?token=hush")])
     chat.say("more")
     assert site.url in chat.sent
@@ -92,31 +94,36 @@ def test_what_cannot_be_pinned_goes_as_a_url(site, monkeypatch, caplog, path):
     assert "hush" not in caplog.text
 
 
-def test_a_redirect_is_checked_too(site):
-    with pytest.raises(ValueError, match="private"):
-        download(f"{site.url}/moved?to=http://localhost:{site.server_port}/a")
-    assert len(site.hits) == 1
-    assert download(f"{site.url}/moved?to=/fixed") == b"\x89PNG"
+@pytest.mark.parametrize(("platform", "kind"), [("anthropic", "file"), ("vertex", "base64")])
+def test_upload_url_gives_a_source_that_never_changes(site, platform, kind):
+    chat = Chat(platform=platform)
+    source = upload_url(chat.client, f"{site.url}/live", model=MODEL)
+    chat.say([{"type": "image", "source": source}])
+    chat.say("more")
+    assert source["type"] == kind
+    assert chat.kept_all_thinking()
 
 
-def test_limits(site, monkeypatch):
-    with monkeypatch.context() as small, pytest.raises(ValueError, match="larger"):
-        small.setattr(limits, "MAX_BYTES", 3)
-        download(f"{site.url}/a")
-    with pytest.raises(ValueError, match="redirects"):
-        download(f"{site.url}/moved")
-    with pytest.raises(ValueError, match="only http"):
-        download("ftp://127.0.0.1/a")
-    monkeypatch.setattr(limits.time, "monotonic", iter(range(0, 10_000, 20)).__next__)
-    with pytest.raises(ValueError, match="seconds"):
-        download(f"{site.url}/a")
+def test_upload_url_reuses_an_upload_only_while_most_of_its_life_is_left(site, monkeypatch):
+    api = StandIn()
+    client, url = client_for(api), f"{site.url}/fixed"
+    first = upload_url(client, url, model=MODEL)
+    assert upload_url(client_for(api), f"{url}/again", model=MODEL) == first
+    assert lives(api) == [90 * 24]
+    later = time.time() + 30 * 24 * HOUR
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert upload_url(client, url, model=MODEL) != first
 
 
-@pytest.mark.parametrize("address", ["10.0.0.1", "169.254.0.1", "::1", "::ffff:10.0.0.1"])
-def test_private_addresses_are_refused_before_connecting(monkeypatch, address):
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: [(0, 0, 0, "", (address, 0))])
-    monkeypatch.setattr(
-        socket, "create_connection", lambda *_, **__: pytest.fail("it would connect")
-    )
-    with pytest.raises(ValueError, match="private"):
-        download("https://files.example/a")
+def test_upload_url_async(site):
+    api = StandIn()
+    client = client_for(api, is_async=True)
+    source = asyncio.run(upload_url_async(client, f"{site.url}/a", model=MODEL, expiry=HOUR))
+    assert list(api.files) == [source["file_id"]]
+    assert lives(api) == [1]
+
+
+def test_upload_url_fetches_nothing_for_an_old_model_or_a_fake(site):
+    for client, model in [(client_for(StandIn()), OLD_MODEL), (Mock(), MODEL)]:
+        assert upload_url(client, site.url, model=model) == {"type": "url", "url": site.url}
+    assert not site.hits

@@ -1,23 +1,19 @@
+"""The ledger in the SDK's middleware chain: every way of asking, and backing off."""
+
 import asyncio
-import json
-import logging
-import sqlite3
-import time
+import inspect
 
 import anthropic
 import httpx2
 import pytest
 
-from codemods.runtime import ledger as ledger_module
-from codemods.runtime import stores
-from codemods.runtime.compaction import Compaction
+from codemods.runtime.compaction import Compaction, size_limit
 from codemods.runtime.ledger import Ledger
-from codemods.runtime.mismatch import RaiseOnMismatch, Recover
+from codemods.runtime.mismatch import Recover
+from codemods.runtime.prompts import own_wording
 from codemods.standin import StandIn
-from tests.runtime.lasting_stores import lasting_store_fixture, redis_server_fixture  # noqa: F401
 from tests.runtime.loop import (
     MODEL,
-    OLD_MODEL,
     PLATFORMS,
     Chat,
     LedgerChat,
@@ -28,271 +24,204 @@ from tests.runtime.loop import (
     user,
 )
 
-
-@pytest.fixture
-def database(tmp_path):
-    return tmp_path / "append_only" / "ledger.sqlite3"
+BINDING = {"anthropic-beta": "thinking-binding-controls-2026-08-01"}
+WAYS = ["create", "beta", "raw response", "stream", "streaming response"]
 
 
-def talk(chat, turns=range(3), view=list):
-    for n in turns:
-        chat.say(f"question {n}", view, system=f"Prompt {n}.")
+async def done(value):
+    return await value if inspect.isawaitable(value) else value
 
 
-def refused(chat):
-    return sum(exchange.refused for exchange in chat.api.exchanges)
+async def ask(client, how, **request):
+    messages = client.messages
+    if how == "create":
+        return await done(messages.create(**request))
+    if how == "beta":
+        return await done(client.beta.messages.create(**request))
+    if how == "raw response":
+        return await done((await done(messages.with_raw_response.create(**request))).parse())
+    opener = messages.stream if how == "stream" else messages.with_streaming_response.create
+    manager = opener(**request)
+    opened = await manager.__aenter__() if hasattr(manager, "__aenter__") else manager.__enter__()
+    return await done(opened.get_final_message() if how == "stream" else opened.parse())
 
 
-def test_a_conversation_outlives_its_process(lasting_store):
-    chat = LedgerChat(None, Ledger)
-    talk(chat, range(5))
-    assert chat.kept_all_thinking()
-    assert chat.in_force == {"Prompt 4."}
-    assert not refused(chat)
+def over_a_socket(api, platform, is_async):
+    http = httpx2.AsyncClient() if is_async else httpx2.Client()
+    return client_for(api, platform, is_async).with_options(base_url=api.url, http_client=http)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 @pytest.mark.parametrize("is_async", [False, True])
-@pytest.mark.parametrize("how", ["create", "stream", "streaming response"])
-def test_every_way_of_asking_over_a_socket(platform, is_async, how):
-    async def maybe(value):
-        return await value if is_async else value
-
-    async def ask(messages, /, **request):
-        if how == "create":
-            return await maybe(messages.create(**request))
-        opener = messages.stream if how == "stream" else messages.with_streaming_response.create
-        manager = opener(**request)
-        opened = await manager.__aenter__() if is_async else manager.__enter__()
-        return await maybe(opened.get_final_message() if how == "stream" else opened.parse())
-
+@pytest.mark.parametrize("how", WAYS)
+def test_every_way_of_asking_over_a_socket(platform, is_async, how, caplog):
     async def run(api):
-        client = client_for(api, platform, is_async).with_options(
-            base_url=api.url, http_client=httpx2.AsyncClient() if is_async else httpx2.Client()
-        )
-        messages, history = client.with_middleware(Ledger()).messages, []
-        for n in range(3):
-            history.append(user("hi"))
-            request = {"model": MODEL, "messages": history, "system": f"P{n}."}
-            request["tools"] = [tool("a"), tool(f"t{n}")]
-            await maybe(messages.count_tokens(**request))
-            history.append(assistant((await ask(messages, max_tokens=9, **request)).content))
-        await maybe(client.close())
+        ledger = Ledger("sqlite", [Compaction()])
+        client, history = ledger.install(over_a_socket(api, platform, is_async)), []
+        for n in range(8):
+            history.append(user(f"q{n}" + " word" * 60))
+            request = {"system": own_wording(f"P{n}."), "tools": [tool("a"), tool(f"t{n}")]}
+            request |= {"model": MODEL, "max_tokens": 9, "messages": size_limit(history)[-3:]}
+            history.append(assistant((await ask(client, how, **request)).content))
+        await done(client.close())
 
     with StandIn() as api:
         asyncio.run(run(api))
-    assert [e.thinking_replayed for e in api.exchanges] == [0, 0, 1, 1, 2, 2]
-    assert set(api.exchanges[-1].view.tools) == {"a", "t2"}
+    assert all(e.thinking_replayed for e in api.exchanges[1:] if e.kind == "message")
+    assert any(exchange.kind == "compaction" for exchange in api.exchanges)
+    assert set(api.exchanges[-1].view.tools) == {"a", "t7"}
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_a_token_count_passes_the_check_and_leaves_no_trace(platform):
+    chat = LedgerChat(platform=platform).talk()
+    messages = [*chat.history, user("next")]
+    count = chat.client.messages.count_tokens(model=MODEL, system="Counted.", messages=messages)
+    assert count.input_tokens == chat.last.input_tokens > 0
+    assert chat.in_force == {"Counted."}
+    assert chat.talk([3]).kept_all_thinking()
+    assert "Counted." not in chat.sent
 
 
 def test_a_stream_is_not_held_up():
     api, served = StandIn(), []
 
+    def events(data):
+        for event in data.split(b"\n\n"):
+            served.append(event)
+            yield event + b"\n\n"
+
     def handle(request):
         answer = api.respond("POST", str(request.url), request.headers, request.read())
-        events = (served.append(e) or e + b"\n\n" for e in answer.data.split(b"\n\n"))
-        return httpx2.Response(200, headers=answer.headers, content=events)
+        return httpx2.Response(200, headers=answer.headers, content=events(answer.data))
 
     http = httpx2.Client(transport=httpx2.MockTransport(handle))
-    client = client_for(api, middleware=[Ledger()]).with_options(http_client=http)
+    client = Ledger().install(client_for(api, http_client=http))
     stream = client.messages.create(model=MODEL, max_tokens=9, messages=[user("hi")], stream=True)
     assert (next(stream).type, len(served)) == ("message_start", 1)
 
 
-def test_other_models_and_malformed_requests_pass_through(database):
-    chat = LedgerChat(None, Ledger, model=OLD_MODEL)
-    talk(chat)
-    assert (chat.last.body["system"], chat.last.betas) == ("Prompt 2.", set())
-    assert not database.exists()
+@pytest.mark.parametrize("messages", [[{"role": "user"}], [], ["hi"], [user([None])]])
+def test_the_api_is_left_to_refuse_what_is_malformed(messages):
+    chat = LedgerChat()
     with pytest.raises(anthropic.BadRequestError):
-        chat.send([{"role": "user"}], model=MODEL)
+        chat.send(messages)
+    assert [exchange.body["messages"] for exchange in chat.api.exchanges] == [messages]
 
 
-def test_a_reply_without_thinking_is_known_by_its_tool_call():
-    script = [[call("a") | {"id": f"toolu_{n:024}"}] for n in range(2)]
-    chat = LedgerChat(script, Ledger, tools=[tool("a")], thinking={"type": "disabled"})
-    prompts = iter("xyz")
-    chat.say("go", lambda h: chat.defaults.update(system=next(prompts)) or h)
-    assert chat.roles() == "uausaus"
+def test_a_reply_without_thinking_is_known_by_its_tool_call(ledger_chat):
+    bare = {"content": [call("a") | {"id": f"toolu_{1:024}"}], "thinking": False}
+    chat = ledger_chat(["One.", bare, "Two."], tools=[tool("a")]).talk(range(2))
+    assert chat.roles() == "uausau"
+    assert chat.last.thinking_replayed == 1
 
 
-def test_an_sdk_retry_repeats_neither_update_nor_summary():
-    ledger = Ledger("memory", [Compaction()])
-    chat = LedgerChat([{"status": 529}, "Fine."] * 12, lambda: ledger)
-    chat.connect = lambda: client_for(chat.api, middleware=[ledger], max_retries=1)
-    talk(chat, range(9), lambda h: h[-3:])
-    attempts = [e.body for e in chat.api.exchanges if e.kind == "message"]
-    assert attempts[::2] == attempts[1::2]
-    assert len(chat.summaries) == 1
-
-
-def test_cut_messages_are_remembered_until_summarised(lasting_store, caplog):
-    chat = LedgerChat(None, lambda: Ledger(policies=[Compaction()]))
-    for n in range(20):
-        talk(chat, [n], lambda h: h[-5:])
-        assert chat.last.thinking_replayed >= min(n, 2)
-        assert chat.in_force == {f"Prompt {n}."}
-    assert 2 <= len(chat.summaries) <= 4
-    assert not caplog.records
-
-
-@pytest.mark.parametrize("restarts", [False, True])
-def test_an_edit_wins_with_one_warning(restarts, caplog):
-    ledger = Ledger()
-    chat = LedgerChat(None, Ledger if restarts else lambda: ledger)
-    talk(chat, range(4))
-    chat.history[4] = user("[redacted]")
-    talk(chat, range(4, 7))
-    assert "question 2" not in chat.sent
-    assert chat.last.thinking_replayed == 4
-    assert not refused(chat)
-    assert [("messages[4]" in r.message) for r in caplog.records] == [True]
-
-
-def test_only_digests_of_the_messages_are_stored_and_only_for_the_owner(database):
-    chat = LedgerChat(None, Ledger)
-    talk(chat, range(30))
-    stored = [
-        record for (record,) in sqlite3.connect(database).execute("SELECT record FROM records")
-    ]
-    assert not any("question" in record or "Answer" in record for record in stored)
-    assert len(stored[-1]) < 1.2 * len(stored[2])
-    assert {json.loads(record.splitlines()[0])["version"] for record in stored} == {1}
-    assert {path.stat().st_mode & 0o077 for path in database.parent.iterdir()} == {0}
-
-
-def test_lost_records_cost_one_retry_for_that_conversation_alone(lasting_store, caplog):
-    heard = []
-    ledger = Ledger(on_transformations=heard.extend)
-    chat, other = LedgerChat(None, lambda: ledger), LedgerChat(None, lambda: ledger)
-    talk(chat)
-    talk(other)
-    Ledger().forget(chat.history)
-    talk(chat, range(3, 5))
-    chat.connect = chat.connector(Ledger)
-    talk(chat, [5])
-    talk(other, [3])
-    assert (refused(chat), chat.last.thinking_replayed) == (1, 2)
-    assert "Prompt 0" not in chat.sent
-    assert other.kept_all_thinking() and "thinking" not in other.last.body
-    assert {entry["reason"] for entry in heard} == {"prefix_binding_mismatch"}
-    assert "goes on without it" in caplog.text
-
-
-def test_forget_leaves_nothing_in_the_file(database):
-    ledger = Ledger(policies=[Compaction()])
-    chat = LedgerChat(None, lambda: ledger)
-    talk(chat)
-    ledger.forget(chat.history)
-    assert not any(b"question" in path.read_bytes() for path in database.parent.iterdir())
+def test_equal_words_do_not_join_two_conversations(ledger_chat):
+    script = [{"content": "Hello.", "thinking": False}] * 4
+    chat = ledger_chat(script, keep=3)
+    for prompt in ("For Ann.", "For Bob."):
+        chat.history.clear()
+        chat.say("hi", system=prompt)
+        chat.say("hi", system=prompt)
+    assert not any("Ann" in str(exchange.body) for exchange in chat.api.exchanges[2:])
 
 
 def test_a_sound_conversation_from_before_the_migration_keeps_its_thinking():
-    chat = LedgerChat(None, Ledger)
-    migrated, chat.connect = chat.connect, lambda: chat.client
-    talk(chat, [0, 0])
-    chat.connect = migrated
-    talk(chat, [0, 1, 2])
-    assert chat.kept_all_thinking() and not refused(chat)
+    before = Chat().talk([0, 0])
+    chat = LedgerChat(api=before.api)
+    chat.history = before.history
+    assert chat.talk([0, 1, 2]).kept_all_thinking()
 
 
-ERROR = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "error"}}
+@pytest.mark.parametrize("status", [400, 404, 413, 422])
+def test_a_changed_request_that_is_refused_goes_again_as_written(ledger_chat, status, caplog):
+    chat = ledger_chat(["One.", "Two.", {"status": status, "message": "Misread."}])
+    chat.talk(range(2), tools=[tool("a")]).talk([2], tools=[tool("b")])
+    assert len(chat.api.exchanges) == 4
+    assert (chat.last.body["system"], chat.last.body["tools"]) == ("Prompt 2.", [tool("b")])
+    assert (chat.roles(), chat.last.thinking_sent, chat.last.betas) == ("uauau", 0, set())
+    assert ["Misread." in record.message for record in caplog.records] == [True]
+
+    chat.talk([3], tools=[tool("b")])
+    assert (len(chat.api.exchanges), chat.last.thinking_replayed) == (5, 1)
 
 
-@pytest.mark.parametrize(("mode", "asked"), [("error", {}), ("recover", {"thinking": ERROR})])
-def test_an_explicit_error_is_respected(mode, asked):
-    headers = {"anthropic-beta": "thinking-binding-controls-2026-08-01"}
-    chat = LedgerChat(
-        None, lambda: Ledger("memory", on_mismatch=mode), extra_headers=headers, **asked
-    )
-    with pytest.raises(anthropic.BadRequestError, match="different conversation"):
-        talk(chat)
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("how", ["stream", "streaming response"])
+def test_backing_off_over_a_socket(how, is_async):
+    async def run(api):
+        client, history = Ledger().install(over_a_socket(api, "anthropic", is_async)), []
+        for n in range(3):
+            history.append(user("hi"))
+            request = {"model": MODEL, "max_tokens": 9, "system": own_wording(f"P{n}.")}
+            history.append(assistant((await ask(client, how, messages=history, **request)).content))
+        await done(client.close())
+
+    with StandIn(["One.", {"status": 400}]) as api:
+        asyncio.run(run(api))
+    assert [(e.status, e.thinking_sent) for e in api.exchanges[1:]] == [
+        (400, 1),
+        (200, 0),
+        (200, 1),
+    ]
+
+
+def test_it_backs_off_only_once():
+    chat = LedgerChat(["One.", {"status": 400}, {"status": 400, "message": "Still bad."}])
+    with pytest.raises(anthropic.BadRequestError, match="Still bad"):
+        chat.talk()
+    assert len(chat.api.exchanges) == 3
+
+
+@pytest.mark.parametrize(("status", "turns"), [(400, [0, 0]), (429, [0, 1]), (529, [0, 1])])
+def test_no_backing_off_from_an_unchanged_request_or_a_busy_server(status, turns):
+    chat = LedgerChat(["One.", {"status": status}])
+    with pytest.raises(anthropic.APIStatusError):
+        chat.talk(turns)
     assert len(chat.api.exchanges) == 2
 
 
-@pytest.mark.parametrize(
-    "damage", ["garbage", "'{}'", "replace(record, '1,', '2,')", "record || 'x'"]
-)
-def test_a_damaged_store_never_fails_a_request(database, damage, caplog):
-    chat = LedgerChat(None, Ledger)
-    talk(chat)
-    if damage == "garbage":
-        for path in database.parent.iterdir():
-            path.unlink()
-        database.write_bytes(b"not a database" * 100)
-    else:
-        with sqlite3.connect(database) as db:
-            db.execute(f"UPDATE records SET record = {damage}")
-    talk(chat, range(3, 6))
-    assert chat.in_force == {"Prompt 5."}
-    assert "ledger" in caplog.text
-
-
-def test_a_full_store_is_made_whole_when_it_has_room_again(monkeypatch):
-    monkeypatch.setattr(ledger_module, "STORE_PAUSE", 0)
-    ledger = Ledger()
-    chat = LedgerChat(None, lambda: ledger)
-    talk(chat, [0, 1])
-    with ledger._store._transaction() as db:
-        db.execute("PRAGMA max_page_count = 1")
-        chat.defaults["tools"] = [tool("a", "long " * 5000)]
-    talk(chat, [2, 3])
-    assert db.execute("SELECT count(*) FROM records").fetchone() == (2,)
-    db.execute("PRAGMA max_page_count = 100000")
-    talk(chat, [4])
-    chat.connect = chat.connector(Ledger)
-    talk(chat, [5])
-    assert chat.kept_all_thinking() and not refused(chat)
-
-
-def test_redis_going_away(redis_server, caplog):
-    ledger = Ledger(redis_server.url)
-    chat = LedgerChat(None, lambda: ledger)
-    talk(chat)
-    redis = ledger._store._redis
-    assert all(0 < redis.ttl(key) <= stores.EXPIRY for key in redis.scan_iter())
-    redis_server.kill()
-    redis_server.wait()
-    talk(chat, range(3, 6))
-    assert chat.kept_all_thinking()
-    assert [record.levelno for record in caplog.records] == [logging.WARNING]
-
-
-def test_sqlite_expires_idle_conversations(tmp_path, monkeypatch):
-    store, start = stores.open_store(f"sqlite:///{tmp_path}/ledger.db"), time.time()
-    for days, conversation, key in [(0, "idle", "a"), (0, "busy", "b"), (20, "busy", "c")]:
-        monkeypatch.setattr(stores.time, "time", lambda days=days: start + days * 86_400)
-        store.put(conversation, key, "record")
-    monkeypatch.setattr(stores.time, "time", lambda: start + 40 * 86_400)
-    assert (store.find("a"), store.find("b")) == (None, ("busy", "record"))
-
-
-def test_memory_is_bounded():
-    store = stores.MemoryStore(limit=35)
-    for conversation, key in ["xa", "yb", "xc", "zd"]:
-        store.put(conversation, key, "0123456789")
-    assert [key for key in "abcd" if store.find(key)] == ["a", "c", "d"]
-
-
-def test_an_unknown_store_is_named(monkeypatch):
-    monkeypatch.setenv("APPEND_ONLY_STORE", "postgres://me:hush@127.0.0.1/db")
-    with pytest.raises(ValueError, match="unknown store 'postgres':"):
-        Ledger()
-
-
-@pytest.mark.parametrize("thinking", ["adaptive", "between_tools"])
-def test_recover_on_its_own(thinking):
-    chat = Chat(client_options={"middleware": [Recover()]})
-    talk(chat, [0])
-    chat.defaults["thinking"] = {"type": thinking}
-    talk(chat, [1, 1, 1])
-    assert refused(chat) == 1
-
-
-def test_raise_on_mismatch_on_an_account_that_would_let_it_pass():
-    chat = Chat(model="claude-opus-5-5")
-    chat.api = StandIn(old_account=True)
-    chat.client = client_for(chat.api, middleware=[Recover()])
-    talk(chat, [0, 1])
+def test_a_cut_that_answers_a_refusal_takes_effect_at_once(ledger_chat):
+    chat = ledger_chat(keep=99).talk(range(4))
+    chat.api.play([{"status": 400, "message": "prompt is too long"}] * 2)
     with pytest.raises(anthropic.BadRequestError):
-        chat.say("more", system="Prompt 1.", policies=[RaiseOnMismatch()])
+        chat.talk([4])
+    chat.keep = 7
+    chat.ask(system="Prompt 4.")
+    assert "question 0" not in chat.sent
+
+
+@pytest.mark.parametrize("by", ["ledger", "request"])
+def test_an_explicit_error_is_respected(by):
+    before = Chat().talk([0])
+    if by == "ledger":
+        chat = LedgerChat(api=before.api, options={"on_mismatch": "error"})
+    else:
+        thinking = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "error"}}
+        chat = LedgerChat(api=before.api, thinking=thinking, extra_headers=BINDING)
+    chat.history = before.history
+    with pytest.raises(anthropic.BadRequestError, match="different conversation"):
+        chat.talk([1])
+    assert len(chat.api.exchanges) == 2
+
+
+def test_transformations_are_reported(caplog):
+    heard, before = [], Chat(api=StandIn(old_account=True), model="claude-opus-5-5").talk([0])
+    chat = LedgerChat(api=before.api, options={"on_transformations": heard.extend})
+    chat.history = before.history
+    chat.talk([1], model="claude-opus-5-5")
+    assert [entry["reason"] for entry in heard] == ["prefix_binding_mismatch"]
+    assert "transformed" in caplog.text
+
+
+def test_recover_on_its_own():
+    chat = Chat(client_options={"middleware": [Recover()]}).talk([0, 0, 0])
+    chat.history[2] = user("edited")
+    chat.talk([0, 0])
+    assert (chat.last.thinking_replayed, chat.refusals) == (2, [])
+
+
+def test_an_unknown_mode_is_named():
+    with pytest.raises(ValueError, match="not 'drop_block'"):
+        Ledger(on_mismatch="drop_block")

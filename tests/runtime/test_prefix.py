@@ -1,122 +1,78 @@
-"""The main path, driven the way that `fix` writes it."""
+"""What only `Prefix` does. Most of its behaviour is tested together with the ledger's."""
+
+import asyncio
+import json
+from unittest.mock import Mock
 
 import pytest
-from anthropic import OverloadedError
+from anthropic import BadRequestError
 
 from codemods.runtime.prefix import Prefix
-from tests.runtime.loop import OLD_MODEL, PLATFORMS, Chat, assistant, call, results, tool, user
-
-A, B = tool("a"), tool("b")
-
-
-class Loop(Chat):
-    def __init__(self, script=None, platform="anthropic", keep=None, options=None, **defaults):
-        super().__init__(script, platform, **defaults)
-        self.history, self.keep, self.prefix = [], keep, Prefix(**options or {})
-
-    def say(self, content, **arguments):
-        history, prefix = self.history, self.prefix
-        history.append(user(content))
-        if self.keep and len(history) > self.keep and not prefix.compacts(history, self.keep):
-            history[:] = history[-self.keep :]
-        while True:
-            request = prefix.prepare(self.client, messages=history, **self.defaults | arguments)
-            reply = self.client.messages.create(**request)
-            history += [*prefix.updates, assistant(reply.content)]
-            if reply.stop_reason != "tool_use":
-                return
-            history.append(results(reply))
+from codemods.standin import StandIn
+from tests.runtime.loop import MODEL, OLD_MODEL, PrefixChat, assistant, client_for, tool, user
 
 
-@pytest.mark.parametrize("platform", PLATFORMS)
-@pytest.mark.parametrize("style", ["auto", "threshold", "on-demand"])
-def test_what_a_summary_swallows_is_in_force_for_the_next_reply(platform, style):
-    loop = Loop(platform=platform, keep=5, options={"compaction": style})
-    is_threshold = style == "threshold" or platform == "bedrock"
-    for n in range(24):
-        tools = [A] if n < 2 else [B] if n < 20 else [A, B]
-        prompt = {"Rules.", f"Mode {min(n, 3)}."}
-        loop.say(
-            f"q{n} " + "word " * 5000 * is_threshold,
-            system="\n\n".join(sorted(prompt)),
-            tools=tools,
-        )
-        assert loop.in_force == prompt
-        assert list(loop.last.view.tools.values()) in (tools, tools[::-1])
-        assert not loop.last.spoiled
-    assert len(loop.summaries) >= 2
-    assert {"context_management" in e.body for e in loop.summaries} == {is_threshold}
-    assert len(loop.history) < 26
+def test_updates_are_plain_entries_of_the_programs_list():
+    chat = PrefixChat().talk(range(2))
+    assert [message["role"] for message in chat.history[2:]] == ["user", "system", "assistant"]
+    assert json.loads(json.dumps(chat.history[3])) == chat.last.body["messages"][3]
 
 
-def test_the_kept_window_keeps_its_thinking():
-    loop = Loop(keep=5)
-    for n in range(20):
-        loop.say(f"q{n}")
-        assert loop.last.thinking_replayed >= min(n, 2)
+@pytest.mark.parametrize("model", [OLD_MODEL, "unknown", None])
+def test_arguments_pass_through_and_the_client_is_untouched(model):
+    arguments = {"model": model, "messages": [user("hi")], "system": "x", "novel": object()}
+    assert Prefix().prepare(Mock(spec=[]), **arguments) == arguments
 
 
-def test_the_old_cut_applies_when_no_summary_comes(caplog):
-    loop = Loop(keep=5)
-    loop.api.summarize = lambda _: None
-    for n in range(30):
-        loop.say(f"q{n}", system=f"Mode {n}.")
-        assert loop.in_force == {f"Mode {n}."}
-        assert len(loop.history) < 26
-    assert "wrote no summary" in caplog.text
+def test_the_programs_own_settings_stay_beside_context_edits():
+    edit = {"type": "clear_tool_uses_20250919", "keep": {"type": "tool_uses", "value": 2}}
+    headers = {"anthropic-beta": "files-api-2025-04-14"}
+    chat = PrefixChat(client_options={"default_headers": headers})
+    chat.say("one", edits=[edit], extra_body={"metadata": {"user_id": "u"}})
+    assert chat.last.betas == {"files-api-2025-04-14", "context-management-2025-06-27"}
+    assert chat.last.body["context_management"] == {"edits": [edit]}
+    assert chat.last.body["metadata"] == {"user_id": "u"}
 
 
-def test_a_failed_request_leaves_no_trace():
-    loop = Loop(["One.", {"status": 529}, "Two."])
-    loop.say("one", system="First.")
-    with pytest.raises(OverloadedError):
-        loop.say("two", system="Never seen.", tools=[A])
-    loop.history.pop()
-    loop.say("three", system="First.")
-    assert loop.roles() == "uau"
-    assert loop.last.thinking_replayed == 1
+def test_betas_from_all_three_sources_are_merged():
+    headers = {"anthropic-beta": "compact-2026-01-12"}
+    chat = PrefixChat(client_options={"default_headers": headers})
+    chat.say("one", tools=[tool("a")])
+    request = chat.prefix.prepare(
+        chat.client,
+        **chat.defaults,
+        messages=[*chat.history, user("two")],
+        tools=[tool("b")],
+        betas=["context-management-2025-06-27"],
+        extra_headers={"Anthropic-Beta": "compact-2026-09-04"},
+    )
+    chat.client.beta.messages.create(**request)
+    assert len(chat.last.betas) == 4
 
 
-def test_an_emptied_list_starts_with_the_current_prompt():
-    loop = Loop()
-    for prompt in ("Secret.", "Changed."):
-        loop.say("hi", system=prompt)
-    loop.history.clear()
-    loop.say("hi", system="Fresh.")
-    assert (loop.last.body["system"], loop.roles()) == ("Fresh.", "u")
+def test_a_mismatch_can_be_made_an_error_on_an_account_that_would_let_it_pass():
+    api = StandIn(old_account=True)
+    chat = PrefixChat(api=api, model="claude-opus-5-5", options={"on_mismatch": "error"}).talk()
+    chat.history[0] = user("edited")
+    with pytest.raises(BadRequestError, match="different conversation"):
+        chat.talk([3])
 
 
-@pytest.mark.parametrize("fails", [False, True])
-def test_updates_do_not_pile_up(fails):
-    loop = Loop()
-    if fails:
-        loop.api.summarize = lambda _: None
-    for n in range(40):
-        loop.say("hi", system=f"Sources {n}: " + "text " * 2000)
-        assert len(loop.in_force) == 1
-    assert max(exchange.input_tokens for exchange in loop.replies) < 25_000
+def test_an_async_client_streams_and_gets_summaries():
+    api, prefix, history = StandIn(), Prefix(own_wording=True), []
+    client = client_for(api, is_async=True)
 
+    async def talk():
+        for n in range(12):
+            history.append(user(f"q{n} " + "word " * 30))
+            if len(history) > 3 and not prefix.compacts(history, 3):
+                del history[:-3]
+            arguments = {"model": MODEL, "max_tokens": 9, "system": f"P{n}.", "messages": history}
+            request = await prefix.prepare_async(client, **arguments)
+            async with client.messages.stream(**request) as stream:
+                reply = await stream.get_final_message()
+            history.extend([*prefix.updates, assistant(reply.content)])
 
-def test_a_reworded_tool_that_the_platform_cannot_append(caplog):
-    loop = Loop([[call("a")], "One.", "Two."], platform="bedrock")
-    loop.say("one", tools=[A])
-    loop.say("two", tools=[tool("a", "Reworded.")])
-    assert loop.last.view.tools["a"]["description"] == "Reworded."
-    assert "cannot be appended on bedrock" in caplog.text
-
-
-def test_the_programs_own_betas_and_edits_stay():
-    edit = {"type": "clear_tool_uses_20250919"}
-    loop = Loop(client_options={"default_headers": {"anthropic-beta": "files-api-2025-04-14"}})
-    loop.say("one", edits=[edit], extra_body={"metadata": {"user_id": "u"}})
-    assert loop.last.betas == {"files-api-2025-04-14", "context-management-2025-06-27"}
-    assert loop.last.body["context_management"] == {"edits": [edit]}
-    assert loop.last.body["metadata"] == {"user_id": "u"}
-
-
-def test_another_model_gets_the_arguments_as_they_are():
-    loop = Loop(keep=3, model=OLD_MODEL)
-    for n in range(5):
-        loop.say("hi", system=f"Mode {n}.", edits=[{"type": "clear_tool_uses_20250919"}])
-    assert set(loop.last.body) == {"model", "max_tokens", "system", "messages"}
-    assert (loop.last.body["system"], loop.roles(), loop.last.betas) == ("Mode 4.", "uau", set())
+    asyncio.run(talk())
+    assert any(exchange.kind == "compaction" for exchange in api.exchanges)
+    assert all(e.thinking_replayed for e in api.exchanges[1:] if e.kind == "message")
