@@ -92,9 +92,13 @@ class Draft:
     def wrap_in(
         self, node: ast.AST, function: str, leading: Sequence[str], trailing: Sequence[str] = ()
     ) -> None:
-        self.change(
-            node, function, lambda code: f"{function}({', '.join([*leading, code, *trailing])})"
-        )
+        def render(code: str) -> str:
+            arguments = [*leading, code, *trailing]
+            if "\n" in code:
+                return style_of(node).call_at(node, function, *arguments)
+            return f"{function}({', '.join(arguments)})"
+
+        self.change(node, function, render)
         self.fit(node)
 
     def fit(self, node: ast.AST) -> None:
