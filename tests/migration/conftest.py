@@ -7,6 +7,8 @@ import pytest
 
 from tests.migration.harness import Program
 
+collect_ignore = ["programs"]  # their tests are input
+
 
 class Chart(ThreadingHTTPServer):
     """An image whose bytes differ each time that it is fetched."""
@@ -44,6 +46,12 @@ def chart():
 
 
 @pytest.fixture
-def program(tmp_path, chart):
+def folder(tmp_path):
+    """Where a program goes, inside a repository of its own."""
     (tmp_path / ".git").mkdir()
-    return partial(Program.of, tmp_path / "service", chart=chart)
+    return tmp_path / "service"
+
+
+@pytest.fixture
+def program(folder, chart):
+    return partial(Program.of, folder, chart=chart)

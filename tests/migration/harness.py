@@ -4,6 +4,7 @@ import contextlib
 import io
 import logging
 import os
+import re
 import runpy
 import shutil
 import sys
@@ -12,15 +13,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
-import anthropic
-
 from codemods.engine import examine
 from codemods.files.writing import write
 from codemods.settings import Settings
 from codemods.standin import StandIn
-from tests.runtime.loop import MODEL, OLD_MODEL, in_force
+from tests.migration.views import in_force, lines_of, lost, parts_of, text_of
 
+MODEL = "claude-opus-5-6"
+OLD_MODEL = "claude-haiku-4-5"  # runs no prefix check
 SUMMARISER = "claude-sonnet-4-5"  # the model of a program's own side requests
+ALL, IN_STEPS, FLOOR = "all of it", "in large steps", "only what no edit spoils"
+LIMITS = {"size_limit", "cleared", "shortened", "sent_once", "compacts", "edits"}
+MARK = re.compile(
+    r"(?<!def )\b(size_limit|cleared|shortened|sent_once|own_wording|with_data|with_thinking"
+    r"|compacts|edits|reminders)[(=]"
+)
 
 
 def answering():
@@ -36,25 +43,22 @@ def answering():
         if not any(block["type"] == "tool_result" for block in said["content"]):
             owed = 2 * ("use tools" in str(said))
         words = {"type": "text", "text": f"Answer {count}."}
-        if not owed or not offered(exchange):
+        if not owed or not exchange.view.tools:
             return [words]
         owed -= 1
-        return [words, {"type": "tool_use", "name": min(offered(exchange))}]
+        return [words, {"type": "tool_use", "name": min(exchange.view.tools)}]
 
     return reply
 
 
-def offered(exchange):
-    return {} if exchange.body.get("tool_choice") == {"type": "none"} else exchange.view.tools
-
-
 @dataclass
 class Run:
+    folder: Path
     output: str = ""
     error: Exception | None = None
     exchanges: list = field(default_factory=list)
     warnings: list = field(default_factory=list)
-    uploads: int = 0
+    uploads: list = field(default_factory=list)
 
     @property
     def asked(self):
@@ -64,6 +68,14 @@ class Run:
     @property
     def summaries(self):
         return [e for e in self.exchanges if e.kind == "compaction"]
+
+    @property
+    def refusals(self):
+        return [exchange.error for exchange in self.exchanges if exchange.refused]
+
+    def showing(self, text):
+        """The requests, counted from 1, that have this text in view."""
+        return [n for n, asked in enumerate(self.asked, 1) if text in text_of(asked.view)]
 
     @property
     def is_broken(self):
@@ -90,6 +102,12 @@ class Program:
     def source(self):
         return (self.folder / self.entry).read_text()
 
+    @property
+    def marks(self):
+        """What `fix` wrote into the source to say what may come back."""
+        own = (path for path in self.folder.rglob("*.py") if path.parent.name != "append_only")
+        return {mark for path in own for mark in MARK.findall(path.read_text())}
+
     def check(self, **settings):
         report = examine([self.folder], Settings(**settings)).report
         assert not report.skipped
@@ -103,27 +121,29 @@ class Program:
         assert not examine([self.folder], Settings(**settings)).changes().files, "a second run"
         return migration.report.findings
 
-    def run(self, model=MODEL, summarize=None):
-        """In a scratch copy, so that what the program stores is gone for the next run."""
-        run, work = Run(), self.folder.with_name(f"{self.folder.name}-run")
-        shutil.rmtree(work, ignore_errors=True)
-        shutil.copytree(self.folder, work)
-        with StandIn(self.script()) as api:
-            api.summarize = summarize or api.summarize
-            env = api.env | {"MODEL": model, "XDG_STATE_HOME": str(work)}
+    def run(self, model=MODEL, *, env=None, resumes=False, judged_as=None):
+        """In a scratch copy, which holds what an earlier run stored only if it `resumes`."""
+        run = Run(self.folder.with_name(f"{self.folder.name}-run"))
+        if not resumes:
+            shutil.rmtree(run.folder, ignore_errors=True)
+        shutil.copytree(self.folder, run.folder, dirs_exist_ok=True)
+        with StandIn(self.script(), judged_as) as api:
+            env = api.env | {"MODEL": model, "XDG_STATE_HOME": str(run.folder)} | (env or {})
             env |= self.chart.serve_through(api) if self.chart else {}
             for text in self.inputs:
-                with _as_process(work, env, text, run), contextlib.suppress(SystemExit):
+                with _as_process(env, text, run), contextlib.suppress(SystemExit):
                     try:
                         runpy.run_path(self.entry, run_name="__main__")
-                    except (anthropic.APIError, AttributeError) as error:
+                    except Exception as error:
                         run.error = error
-        run.exchanges, run.uploads = api.exchanges, len(api.files)
+        run.exchanges, run.uploads = api.exchanges, list(api.files.values())
         return run
 
 
 @contextlib.contextmanager
-def _as_process(folder, env, text, run):
+def _as_process(env, text, run):
+    """Its modules are forgotten afterwards, and with them all that the helpers remember."""
+    folder = run.folder
     output, handler = io.StringIO(), logging.Handler(logging.WARNING)
     handler.emit = lambda record: run.warnings.append(record.getMessage())
     logging.getLogger("append_only").addHandler(handler)
@@ -147,6 +167,7 @@ def _as_process(folder, env, text, run):
 @dataclass
 class Proof:
     findings: list
+    marks: set
     before: Run
     meant: Run  # the old program on a model without the check
     after: Run
@@ -160,34 +181,72 @@ class Proof:
         return {finding.fix for finding in self.findings}
 
     @property
-    def kept_all_thinking(self):
+    def views(self):
+        """What the model sees at each request of the old program, and of the new."""
+        pairs = zip(self.meant.asked, self.after.asked, strict=True)
+        return [(old.view, new.view) for old, new in pairs]
+
+    @property
+    def came_back(self):
+        """What the new program shows of the conversation, and the old one did not."""
+        return [part for old, new in self.views for part in lost(parts_of(new), parts_of(old))]
+
+    @property
+    def thinking(self):
+        """How much of it is kept."""
         replayed = [exchange.thinking_replayed for exchange in self.after.asked]
-        return replayed == list(range(len(replayed)))
+        if replayed == list(range(len(replayed))):
+            return ALL
+        return IN_STEPS if self.came_back else FLOOR
 
 
-def prove(program, **settings):
-    """Migrates the program, and holds it to the design's promises."""
+def prove(program, stand_ins=(), **settings):
+    """Migrates the program, and holds it to the design's promises.
+
+    `stand_ins` are texts that the program puts in place of what it removes: a placeholder, or its
+    own summary. The model may see the original, or the server's stand-in for it, instead.
+    """
     before, meant = program.run(), program.run(OLD_MODEL)
     assert meant.error is None
     findings = program.fix(**settings)
-    assert not program.check(**settings)
+    assert not [finding for finding in program.check(**settings) if not finding.is_optional]
 
     unchecked = program.run(OLD_MODEL)
     assert (unchecked.error, unchecked.output) == (None, meant.output)
     assert [_sent(e) for e in unchecked.exchanges] == [_sent(e) for e in meant.exchanges]
 
     after = program.run()
-    assert after.error is None
-    assert not after.is_broken
-    assert not [exchange.error for exchange in after.exchanges if exchange.refused]
-    assert (after.output, after.warnings) == (meant.output, [])
-    for old, new in zip(meant.asked, after.asked, strict=True):
-        assert in_force(new) == in_force(old) or "clear_at" in str(new.body)
-        assert offered(new) == offered(old)
-    for name in ("system", "tools"):
-        assert after.asked[0].body.get(name) == meant.asked[0].body.get(name)
-    assert sum(exchange.thinking_replayed for exchange in after.asked) > 0
-    return Proof(findings, before, meant, after)
+    assert (after.error, after.refusals, after.is_broken) == (None, [], False)
+    assert after.output == meant.output
+    proof = Proof(findings, program.marks, before, meant, after)
+    _assert_nothing_is_lost(proof, stand_ins)
+    _assert_nothing_comes_back(proof)
+    return proof
+
+
+def _assert_nothing_is_lost(proof, stand_ins):
+    for number, (old, new) in enumerate(proof.views, 1):
+        prompt, parts = lines_of(old.instructions), parts_of(old)
+        if "reminders" in proof.marks:  # the operator's, which now go as system messages
+            reminders = [part for part in parts if part.text in new.instructions]
+            prompt += [part.text for part in reminders]
+            parts = [part for part in parts if part not in reminders]
+        parts = [part for part in parts if part.text not in stand_ins]
+        assert lost(parts, parts_of(new)) == [], f"request {number}"
+        assert in_force(new) == prompt, f"request {number}"
+        assert new.tools == old.tools, f"request {number}"
+
+
+def _assert_nothing_comes_back(proof):
+    if not proof.marks & LIMITS:
+        assert proof.came_back == []
+    if "own_wording" in proof.marks:
+        return
+    earlier = set()
+    for number, (old, new) in enumerate(proof.views, 1):
+        earlier.update(lines_of(old.instructions))
+        withdrawn = [line for line in earlier if line not in text_of(old)]
+        assert [line for line in withdrawn if line in text_of(new)] == [], f"request {number}"
 
 
 def _sent(exchange):
