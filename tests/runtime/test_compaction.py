@@ -7,13 +7,17 @@ import httpx2
 import pytest
 
 from codemods.runtime import support
+from codemods.runtime.clearing import ClearToolResults, cleared
 from codemods.runtime.compaction import Compaction, size_limit
 from codemods.standin import StandIn
 from tests.runtime.loop import (
     CACHED,
     PLATFORMS,
     LedgerChat,
+    PrefixChat,
     assistant,
+    call,
+    results,
     tool,
     user,
     words,
@@ -120,6 +124,28 @@ def test_a_summary_is_asked_for_within_the_context_window(new_chat):
         chat.say(f"q{n}." + " word" * 20_000)
     assert chat.summaries and chat.last.thinking_replayed
     assert not chat.refusals
+
+
+@pytest.mark.parametrize("mechanism", ["Prefix", "ledger"])
+def test_cleared_results_never_push_a_summary_past_the_window(mechanism):
+    if mechanism == "Prefix":
+        one = {"type": "tool_uses", "value": 1}
+        edit = {"type": "clear_tool_uses_20250919", "trigger": one, "keep": one}
+        chat = PrefixChat(keep=25, edits=[edit], tools=[tool("a")])
+    else:
+        chat = LedgerChat(None, [ClearToolResults()], keep=25, tools=[tool("a")])
+    chat.api.play([[call("a")], "Read."] * 20)
+    newest = None
+    for n in range(20):
+        chat.history.append(user(f"q{n}{FILLER}"))
+        chat.keep = 25  # either way, the window starts with a question
+        chat.history.append(results(chat.ask(), " word" * 200_000))
+        if newest and mechanism == "ledger":
+            newest["content"] = cleared(newest, "(dropped)")
+        newest, chat.keep = chat.history[-1]["content"][0], 27
+        chat.ask()
+    assert not chat.refusals
+    assert sum(exchange.thinking_replayed for exchange in chat.replies) > 100
 
 
 @pytest.mark.parametrize("platform", ["anthropic", "bedrock"])

@@ -5,7 +5,6 @@ import pytest
 from codemods.runtime.clearing import ClearThinking, ClearToolResults, cleared, shortened
 from codemods.runtime.compaction import Compaction
 from codemods.runtime.context import KeepContext, sent_once
-from codemods.standin import StandIn
 from tests.runtime.loop import assistant, call, results, tool, user, words
 
 REMINDER = "Mind the style guide."
@@ -142,13 +141,6 @@ def test_an_unmarked_change_to_a_result_wins(ledger_chat):
     assert work(chat, "aaa", lambda _: "(dropped)", keep=1) == [2]
     assert "result 1" not in chat.sent
     assert not chat.refusals
-
-
-def test_cleared_results_never_push_a_summary_past_the_window(ledger_chat):
-    api = StandIn(context_window=200_000)
-    chat = ledger_chat(None, [ClearToolResults(), Compaction()], api=api)
-    assert work(chat, "a" * 16, blank, size=20_000)[-2:] == [14, 15]
-    assert chat.kept_all_thinking()
 
 
 def in_question(splice):
