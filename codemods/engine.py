@@ -20,7 +20,8 @@ from codemods.analysis.project import MAX_REACH, Project
 from codemods.analysis.requests import requests_in
 from codemods.analysis.syntax import distinct, start, statement_of
 from codemods.files.changes import Changes
-from codemods.files.discovery import discover, uses_sdk
+from codemods.files.discovery import discover
+from codemods.files.other_languages import uses_sdk
 from codemods.files.paths import relative
 from codemods.findings import Report, Skipped, in_order
 from codemods.rewrite.describing import describe, title_of

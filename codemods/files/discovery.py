@@ -1,7 +1,6 @@
 """Finds the source files under the given paths."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,16 +27,6 @@ _NEVER_ENTERED = frozenset(
     | {"node_modules", "site-packages", HELPER_PACKAGE}
 )
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-
-_SDK_IMPORT = rb"""(?mx)
-    \b(?:from|import|require) [\s(]* ["'](?:npm:|jsr:)?@anthropic-ai/(?:\w+-)?sdk\b(?<!agent-sdk)
-  | "github\.com/anthropics/anthropic-sdk-go
-  | ^\s*import \s+ (?:static\s+)? com\.anthropic\.
-  | ^\s*require [\s(]* ["']anthropic["']
-  | \busing \s+ Anthropic (?!\.SDK) [.;]
-  | ^\s*use \s+ \\?Anthropic\\
-"""
-_IMPORTS_WITHIN = 256 * 1024  # bytes
 
 
 @dataclass
@@ -75,16 +64,6 @@ def _is_test_of_all(path: Path, roots: list[Path]) -> bool:
     """Whether it is a test as seen from each given path that holds it."""
     above = [root for root in roots if path.is_relative_to(root)]
     return path not in above and all(is_test(path, root) for root in above)
-
-
-def uses_sdk(path: Path) -> bool:
-    """Whether a file in another language imports an official Anthropic SDK."""
-    try:
-        with open(path, "rb") as file:
-            head = file.read(_IMPORTS_WITHIN)
-    except OSError:
-        return False
-    return b"nthropic" in head and re.search(_SDK_IMPORT, head) is not None
 
 
 class _Walk:

@@ -7,11 +7,11 @@ import textwrap
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.histories import Send
 from codemods.analysis.modules import locate
-from codemods.analysis.requests import Transport
 from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import function_of, is_store, last_name, statement_of
 from codemods.findings import Finding, Location
 from codemods.rewrite.planning import Decision
+from codemods.rewrite.route_steps import TRANSPORT_STEPS
 from codemods.rules.rule import Cause, Need, Rule
 from codemods.settings import Compaction, Settings
 
@@ -75,26 +75,6 @@ def _cost(rule: Rule, cause: Cause, settings: Settings) -> str:
     if cause.need is Need.PROMPT_UPDATES and re.search("sonnet-5-5", settings.model or ""):
         return f"{rule.cost}; this model is reported to ignore some system messages, so test it"
     return rule.cost
-
-
-TRANSPORT_STEPS = {
-    Transport.HTTP: (
-        "Send the feature's `anthropic-beta` header with every request whose history holds its "
-        "blocks; or move {request} to the SDK and run `fix` again.",
-    ),
-    Transport.LITELLM: (
-        "LiteLLM lifts system messages to the top: keep one fixed system message, put changes in "
-        "the newest user turn, and send `thinking_blocks` back.",
-    ),
-    Transport.LANGCHAIN: (
-        "Keep each `AIMessage` whole and the first `SystemMessage` fixed; put changes in the "
-        "newest `HumanMessage`.",
-    ),
-    Transport.RUNNER: (
-        "Append every message that the runner yields, and use its `add_tools`, `remove_tools` "
-        "and `compact_before_next_turn`.",
-    ),
-}
 
 
 def _quoted(node: ast.AST) -> str:

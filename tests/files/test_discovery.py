@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from codemods.files.discovery import discover, uses_sdk
+from codemods.files.discovery import discover
+from codemods.files.other_languages import uses_sdk
 from codemods.settings import UsageError
 
 
