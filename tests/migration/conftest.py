@@ -46,12 +46,12 @@ def chart():
 
 
 @pytest.fixture
-def folder(tmp_path):
+def service(tmp_path):
     """Where a program goes, inside a repository of its own."""
     (tmp_path / ".git").mkdir()
     return tmp_path / "service"
 
 
 @pytest.fixture
-def program(folder, chart):
-    return partial(Program.of, folder, chart=chart)
+def program(service, chart):
+    return partial(Program.of, service, chart=chart)

@@ -17,12 +17,13 @@ from codemods.engine import examine
 from codemods.files.writing import write
 from codemods.settings import Settings
 from codemods.standin import StandIn
-from tests.migration.views import in_force, lines_of, lost, parts_of, text_of
+from tests.migration.views import in_force, lines_of, lost, parts_of, size_of, text_of
 
 MODEL = "claude-opus-5-6"
 OLD_MODEL = "claude-haiku-4-5"  # runs no prefix check
 SUMMARISER = "claude-sonnet-4-5"  # the model of a program's own side requests
 ALL, IN_STEPS, FLOOR = "all of it", "in large steps", "only what no edit spoils"
+MAX_GROWTH = 2.1  # twice, as the helpers count tokens, which is roughly
 LIMITS = {"size_limit", "cleared", "shortened", "sent_once", "compacts", "edits"}
 MARK = re.compile(
     r"(?<!def )\b(size_limit|cleared|shortened|sent_once|own_wording|with_data|with_thinking"
@@ -158,10 +159,15 @@ def _as_process(env, text, run):
         finally:
             logging.getLogger("append_only").removeHandler(handler)
             run.output += output.getvalue()
-            for name, module in list(sys.modules.items()):
-                if str(vars(module).get("__file__")).startswith(str(folder)):
-                    del sys.modules[name]
+            for name in [name for name in sys.modules if _is_from(folder, sys.modules[name])]:
+                del sys.modules[name]
             sys.path_importer_cache.pop(str(folder), None)
+
+
+def _is_from(folder, module):
+    """A namespace package has no file, only a path."""
+    places = (vars(module).get(name) for name in ("__file__", "__path__"))
+    return any(str(folder) in str(place) for place in places)
 
 
 @dataclass
@@ -192,6 +198,10 @@ class Proof:
         return [part for old, new in self.views for part in lost(parts_of(new), parts_of(old))]
 
     @property
+    def outcome(self):
+        return self.fixes, self.marks, self.thinking
+
+    @property
     def thinking(self):
         """How much of it is kept."""
         replayed = [exchange.thinking_replayed for exchange in self.after.asked]
@@ -199,21 +209,28 @@ class Proof:
             return ALL
         return IN_STEPS if self.came_back else FLOOR
 
+    @property
+    def growth(self):
+        """The new program's largest context, as a multiple of the old one's."""
+        old, new = (max(size_of(e.view) for e in run.asked) for run in (self.meant, self.after))
+        return new / old
+
 
 def prove(program, stand_ins=(), **settings):
     """Migrates the program, and holds it to the design's promises.
 
     `stand_ins` are texts that the program puts in place of what it removes: a placeholder, or its
-    own summary. The model may see the original, or the server's stand-in for it, instead.
+    own summary. The model may see the original instead, or what the server puts in its place.
     """
     before, meant = program.run(), program.run(OLD_MODEL)
     assert meant.error is None
     findings = program.fix(**settings)
-    assert not [finding for finding in program.check(**settings) if not finding.is_optional]
+    left = [finding for finding in program.check(**settings) if not finding.is_optional]
+    assert {finding.remedy for finding in left} == set()
 
     unchecked = program.run(OLD_MODEL)
     assert (unchecked.error, unchecked.output) == (None, meant.output)
-    assert [_sent(e) for e in unchecked.exchanges] == [_sent(e) for e in meant.exchanges]
+    assert _sent(unchecked) == _sent(meant), "other requests on a model without the check"
 
     after = program.run()
     assert (after.error, after.refusals, after.is_broken) == (None, [], False)
@@ -221,6 +238,8 @@ def prove(program, stand_ins=(), **settings):
     proof = Proof(findings, program.marks, before, meant, after)
     _assert_nothing_is_lost(proof, stand_ins)
     _assert_nothing_comes_back(proof)
+    if proof.thinking == ALL:
+        assert after.warnings == []
     return proof
 
 
@@ -232,23 +251,24 @@ def _assert_nothing_is_lost(proof, stand_ins):
             prompt += [part.text for part in reminders]
             parts = [part for part in parts if part not in reminders]
         parts = [part for part in parts if part.text not in stand_ins]
-        assert lost(parts, parts_of(new)) == [], f"request {number}"
-        assert in_force(new) == prompt, f"request {number}"
-        assert new.tools == old.tools, f"request {number}"
+        assert lost(parts, parts_of(new)) == [], f"something is lost at request {number}"
+        assert in_force(new) == prompt, f"another prompt at request {number}"
+        assert new.tools == old.tools, f"other tools at request {number}"
 
 
 def _assert_nothing_comes_back(proof):
     if not proof.marks & LIMITS:
-        assert proof.came_back == []
+        assert proof.came_back == [], "something with no mark came back"
     if "own_wording" in proof.marks:
         return
     earlier = set()
     for number, (old, new) in enumerate(proof.views, 1):
         earlier.update(lines_of(old.instructions))
         withdrawn = [line for line in earlier if line not in text_of(old)]
-        assert [line for line in withdrawn if line in text_of(new)] == [], f"request {number}"
+        shown = [line for line in withdrawn if line in text_of(new)]
+        assert shown == [], f"withdrawn data at request {number}"
 
 
-def _sent(exchange):
+def _sent(run):
     """A reply's text and its one text block are the same to the API."""
-    return exchange.body | {"messages": exchange.view.messages}, exchange.betas
+    return [(e.body | {"messages": e.view.messages}, e.betas) for e in run.exchanges]

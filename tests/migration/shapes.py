@@ -507,6 +507,7 @@ READERS = {
     ),
     "stop_reason": shape(after_request='assert response.stop_reason in ("end_turn", "tool_use")'),
 }
+STAND_INS = ("(dropped)",)
 JOINED = ("top", "before_turn", "before_loop", "before_request", "after_request", "after_turn")
 
 

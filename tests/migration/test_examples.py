@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 from codemods.cli.app import main
-from tests.migration.harness import Program, answering, prove
+from tests.migration.harness import ALL, IN_STEPS, MAX_GROWTH, Program, answering, prove
+from tests.migration.shapes import STAND_INS
 
 EXAMPLES = Path(__file__).parents[2] / "before_after"
 NAMES = sorted(path.parent.name for path in EXAMPLES.glob("*/before"))
 ENTRIES = {"fastapi_service": "visit.py", "own_summary": "planner.py", "chat_bot": "run_bot.py"}
-NEVER_REPLAYED = ("text_only", "chat_bot")
-BOUNDED = ("all_four", "chat_bot", "own_summary", "sliding_window", "tool_results")
+BOUNDED = ("all_four", "chat_bot", "own_summary", "sliding_window")
+SUMMARY = ("Summary so far: A summary.", "Understood.")
 
 
 def files_in(folder):
@@ -38,23 +39,24 @@ def example(name, tmp_path, chart):
 def test_after_is_what_fix_writes(name, example, monkeypatch):
     monkeypatch.chdir(example.folder)
     with pytest.raises(SystemExit, match="0"):
-        main(["fix"])
+        main(["fix", "--no-errors-only"])
     assert files_in(example.folder) == files_in(EXAMPLES / name / "after")
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "new_model"])
 def test_before_breaks_and_after_works(name, example):
-    proof = prove(example)
-    if name in NEVER_REPLAYED:
+    proof = prove(example, STAND_INS + SUMMARY, errors_only=False)
+    if name == "text_only":
         assert not any(exchange.thinking_sent for exchange in proof.before.exchanges)
     else:
         assert "bound to a different conversation" in str(proof.before.error)
     if name in BOUNDED:
-        old, new = (max(e.input_tokens for e in run.asked) for run in (proof.meant, proof.after))
-        assert new < 4 * old
-        assert proof.after.summaries or name == "tool_results"
-    elif name != "fastapi_service":  # it has two conversations
-        assert proof.kept_all_thinking
+        assert proof.after.summaries or proof.thinking == IN_STEPS
+        assert proof.growth <= MAX_GROWTH
+    elif name == "fastapi_service":  # two conversations take turns
+        assert [asked.thinking_replayed for asked in proof.after.asked] == [0, 0, 1, 1, 2, 2]
+    else:
+        assert proof.thinking == ALL
 
 
 @pytest.mark.parametrize("name", ["new_model"])

@@ -4,34 +4,12 @@ import itertools
 
 import pytest
 
-from tests.migration.harness import answering, prove
+from tests.migration.harness import ALL, FLOOR, IN_STEPS, answering, prove
+from tests.migration.loops import TURNS, loop
 from tests.migration.shapes import CUTS, PROMPTS, STORES, lines_for, render, shape
+from tests.migration.views import parts_of
 
-LOOP = """
-import itertools, os, sys
-import anthropic
-
-client = anthropic.Anthropic()
-messages = []
-{top}
-for n, line in enumerate(sys.stdin):
-    if line.startswith("/"):
-        {command}
-        continue
-    messages.append({{"role": "user", "content": line}})
-    {before}
-    reply = client.messages.create(
-        model=os.environ["MODEL"], max_tokens=9, system={system}, messages={view}
-    )
-    messages.append({{"role": "assistant", "content": reply.content}})
-    {after}
-"""
-TURNS = [f"question {n}" for n in range(16)]
 FRAME = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}}
-
-
-def loop(top="", command="pass", before="", system='f"Turn {n}."', view="messages", after=""):
-    return LOOP.format(**locals())
 
 
 @pytest.mark.parametrize("view", ["messages", "messages[-21:]"])
@@ -72,28 +50,35 @@ def test_an_update_goes_when_its_reply_is_popped(program):
 
 
 @pytest.mark.parametrize(
-    "view",
+    ("view", "thinking"),
     [
-        "list(messages)[-5:]",
-        "messages[::-1][:5][::-1]",
-        "list(itertools.islice(messages, max(len(messages) - 5, 0), None))",
-        '[{"role": "user", "content": "Read this first."}] + messages[-5:]',
+        ("list(messages)[-5:]", IN_STEPS),
+        ('[{"role": "user", "content": "Read this first."}] + messages[-5:]', IN_STEPS),
+        ("messages[::-1][:5][::-1]", FLOOR),
+        ("list(itertools.islice(messages, max(len(messages) - 5, 0), None))", FLOOR),
     ],
 )
-def test_each_spelling_of_a_window(program, view):
-    assert prove(program(loop(view=view, system='"Hi."'), TURNS)).after.summaries
+def test_each_spelling_of_a_window(program, view, thinking):
+    assert prove(program(loop(view=view, system='"Hi."'), TURNS)).thinking == thinking
 
 
 @pytest.mark.parametrize(
     ("top", "before", "system"),
     [
-        ("points = {}", 'points["ann"] = points.get("ann", 0) + 1', 'str(points["ann"])'),
-        ("moods = itertools.cycle('ab')", "", "next(moods)"),
-        ("class Mode:\n    name = 'a'", "setattr(Mode, 'name', line)", "Mode.name"),
+        (
+            "points = {}",
+            'points["ann"] = points.get("ann", 0) + 1',
+            '"Points: " + str(points["ann"])',
+        ),
+        ("moods = itertools.cycle(['Be calm.', 'Be bold.'])", "", "next(moods)"),
+        ("class Mode:\n    name = 'none'", "setattr(Mode, 'name', line.upper())", "Mode.name"),
     ],
 )
 def test_each_source_of_change(program, top, before, system):
-    assert prove(program(loop(top, before=before, system=system), TURNS[:3])).kept_all_thinking
+    proof = prove(program(loop(top, before=before, system=system), TURNS))
+    assert proof.rules == {"system-rebuilt"}
+    # Where the prompt's constant part is not known, its first change costs one restart.
+    assert proof.after.asked[-1].thinking_replayed >= len(TURNS) - 2
 
 
 def test_a_cut_after_an_overflow_shortens_the_request(program):
@@ -153,10 +138,8 @@ def test_a_script_in_a_subfolder_does_not_hide_the_helpers_of_a_package(program)
         "ui-app/app.py": script,
     }
     made = program(files, TURNS)
-    made.fix()
-    copies = [{p.name for p in folder.iterdir()} for folder in made.folder.rglob("append_only")]
-    assert len(copies) == 2
-    assert copies[0] == copies[1]
+    assert prove(made).thinking == IN_STEPS
+    assert list(made.folder.rglob("append_only")) == [made.folder / "agent/append_only"]
 
 
 def test_a_history_that_comes_back_from_the_browser_gets_the_ledger(program):
@@ -185,7 +168,7 @@ def test_a_history_that_comes_back_from_the_browser_gets_the_ledger(program):
             print([message["role"] for message in held])
     """
     proof = prove(program(source, TURNS[:4]))
-    assert (proof.fixes, proof.kept_all_thinking) == ({"ledger"}, True)
+    assert (proof.fixes, proof.thinking) == ({"ledger"}, ALL)
 
 
 def test_a_summary_that_ends_on_an_acknowledgement_blocks_the_new_model(program):
@@ -243,10 +226,11 @@ for line in sys.stdin:
 def test_shared_examples_do_not_join_two_users(program, store, before, view):
     lines = ["cy /forget", "bob hi", "ann secret", "ann thanks", "bob thanks", "ann bye", "bob bye"]
     made = program(SHOTS.format(**locals()), lines, script=lambda: itertools.repeat("OK."))
-    assert {finding.fix for finding in made.fix()} == {"rewrite"}
-    last = made.run().asked[-1]
-    assert last.thinking_replayed == 2
-    assert "secret" not in str(last.body)
+    assert {finding.fix for finding in made.fix(errors_only=False)} == {"ledger"}
+    after = made.run()
+    bobs = [after.asked[at] for at in (0, 3, 5)]
+    assert (after.refusals, bobs[1].thinking_replayed) == ([], 1)
+    assert not [asked for asked in bobs if "secret" in str(asked.body)]
 
 
 def test_a_tail_that_is_handed_to_another_user_brings_nothing_more(program):
@@ -282,22 +266,23 @@ def test_a_count_falls_when_the_program_cuts(program):
 
 def test_a_withdrawal_spares_a_rule_that_opens_alike(program):
     system = '"Never give refunds." + f"\\nWarnings {n // 2}" * bool(n)'
-    assert prove(program(loop(system=system, view="messages[-5:]"), TURNS)).after.summaries
+    assert prove(program(loop(system=system, view="messages[-5:]"), TURNS)).thinking == IN_STEPS
 
 
-def test_old_screenshots_in_user_turns_are_replayed_until_a_summary(program):
+def test_old_screenshots_in_user_turns_get_the_floor(program):
     before = (
         f'messages[-1]["content"] = [{FRAME}, {{"type": "text", "text": line}}]\n'
         "    for old in messages[:-1:2]:\n"
         '        old["content"][0] = {"type": "text", "text": "[screenshot omitted]"}'
     )
-    after = prove(program(loop(before=before, system='"Hi."'), TURNS * 2)).after
-    assert after.asked[10].thinking_replayed == 10
-    assert after.summaries
+    proof = prove(program(loop(before=before, system='"Hi."'), TURNS))
+    assert proof.outcome == ({"ledger"}, set(), FLOOR)
 
 
 def test_a_rebuilt_deque_keeps_its_limit(program):
     rebuild = "messages = deque((m for m in messages if m['content'] != 'x'), maxlen=5)"
     top = "from collections import deque\nmessages = deque(maxlen=5)"
     source = loop(top, command=rebuild, view="list(messages)").replace("messages = []\n", "")
-    assert prove(program(source, ["a", "/tidy", *TURNS])).fixes == {"rewrite"}
+    proof = prove(program(source, ["a", "/tidy", *TURNS]))
+    assert proof.fixes == {"ledger"}
+    assert max(len(parts_of(asked.view)) for asked in proof.after.asked) <= 2 * 5 + 1

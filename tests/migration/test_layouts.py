@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.migration.harness import prove
+from tests.migration.harness import ALL, FLOOR, prove
 
 HEAD = """
 import os, sys
@@ -13,9 +13,10 @@ client = anthropic.Anthropic()
 TOOL = {"name": "read", "description": "Read.", "input_schema": {"type": "object"}}
 """
 LINES = [f"question {n}" for n in range(12)]
-REWRITTEN = {
+LEDGERED = {
     "S6: notes hoisted to the top": (
         "system-rebuilt",
+        ALL,
         """
 log = []
 for n, line in enumerate(sys.stdin):
@@ -34,6 +35,7 @@ for n, line in enumerate(sys.stdin):
     ),
     "T5: tools restored after each turn": (
         "tools-edited",
+        ALL,
         """
 class Agent:
     def __init__(self):
@@ -58,6 +60,7 @@ for line in sys.stdin:
     ),
     "H8: a new list each round": (
         "history-truncated",
+        FLOOR,
         """
 question = {"role": "user", "content": "Work."}
 log = [question]
@@ -72,6 +75,7 @@ for line in sys.stdin:
     ),
     "H8: only the latest round on top of the history": (
         "history-truncated",
+        FLOOR,
         """
 log = []
 for line in sys.stdin:
@@ -89,26 +93,9 @@ for line in sys.stdin:
     log.append({"role": "assistant", "content": reply.content[-1].text})
 """,
     ),
-    "a reply that comes through a typed retry helper": (
-        "reply-altered",
-        """
-from collections.abc import Callable
-
-def retry(attempt: Callable[[], object]):
-    return attempt()
-
-log = []
-for line in sys.stdin:
-    log.append({"role": "user", "content": line})
-
-    def attempt():
-        return client.messages.create(model=MODEL, max_tokens=9, messages=log)
-
-    log.append({"role": "assistant", "content": retry(attempt).content[-1].text})
-""",
-    ),
     "M3: a message inserted at the head": (
         "message-edited",
+        FLOOR,
         """
 log = []
 for line in sys.stdin:
@@ -121,6 +108,7 @@ for line in sys.stdin:
     ),
     "A7: a stream assembled by hand": (
         "reply-altered",
+        FLOOR,
         """
 log = []
 for line in sys.stdin:
@@ -136,7 +124,7 @@ for line in sys.stdin:
 """,
     ),
 }
-MANUAL = {
+STORED_AS_TEXT = {
     "H3: a limit in SQL, and a text column": (
         {"history-truncated", "reply-altered"},
         """
@@ -157,6 +145,26 @@ async def on_message(room):
         async for m in room.history(limit=20)
     ]
     await room.send(client.messages.create(model=MODEL, max_tokens=9, messages=log))
+""",
+    ),
+}
+MANUAL = {
+    "a reply that comes through a typed retry helper": (
+        {"reply-altered"},
+        """
+from collections.abc import Callable
+
+def retry(attempt: Callable[[], object]):
+    return attempt()
+
+log = []
+for line in sys.stdin:
+    log.append({"role": "user", "content": line})
+
+    def attempt():
+        return client.messages.create(model=MODEL, max_tokens=9, messages=log)
+
+    log.append({"role": "assistant", "content": retry(attempt).content[-1].text})
 """,
     ),
     "raw HTTP": (
@@ -207,19 +215,32 @@ def main():
 TRIM = "def trim(log):\n    return [message for message in log[-3:]]\n"
 
 
-@pytest.mark.parametrize("name", REWRITTEN)
-def test_it_is_rewritten(program, name):
-    rule, source = REWRITTEN[name]
-    proof = prove(program(HEAD + source, LINES))
+@pytest.mark.parametrize("name", LEDGERED)
+def test_it_gets_the_ledger(program, name):
+    rule, thinking, source = LEDGERED[name]
+    proof = prove(program(HEAD + source, LINES), errors_only=False)
     assert rule in proof.rules
-    assert proof.fixes == {"rewrite"}
+    assert (proof.fixes, proof.thinking) == ({"ledger"}, thinking)
+
+
+@pytest.mark.parametrize("name", STORED_AS_TEXT)
+def test_a_store_of_text_only_gets_warnings_and_its_limit_no_mark(program, name):
+    rules, source = STORED_AS_TEXT[name]
+    made = program(HEAD + source)
+    original, findings = made.source, made.fix()
+    assert {(finding.rule, finding.severity) for finding in findings} == {
+        (rule, "warning") for rule in rules
+    }
+    assert made.source == original
+    made.fix(errors_only=False)
+    assert made.marks == set()
 
 
 @pytest.mark.parametrize("name", MANUAL)
 def test_it_is_left_to_a_person_with_steps(program, name):
     rules, source = MANUAL[name]
     made = program(HEAD + source)
-    original, findings = made.source, made.fix()
+    original, findings = made.source, made.fix(errors_only=False)
     assert {finding.rule for finding in findings} == rules
     assert all(finding.fix == "manual" and finding.steps for finding in findings)
     assert made.source == original

@@ -50,13 +50,14 @@ def test_recovery_survives_an_edit_that_the_analysis_cannot_see(program):
     made.fix(on_mismatch=OnMismatch.RECOVER)
     after = made.run()
     assert after.error is None
-    assert "goes on without it" in after.warnings[0]
+    assert "thinking is left out" in after.warnings[0]
 
 
 def test_an_echo_is_not_mended_into_a_failure(program):
     made = chat(program, CUTS["H1"], ECHOES["A2"])
-    made.fix(select=frozenset({"reply-altered"}))
+    made.fix(select=frozenset({"reply-altered"}), errors_only=False)
     after = made.run()
+    assert made.marks == {"with_thinking"}
     assert (after.error, after.is_broken) == (None, False)
 
 

@@ -33,13 +33,13 @@ def script_in(folder):
 
 
 @pytest.fixture
-def load(folder):
+def load(service):
     def load(name):
         [source] = PROGRAMS.glob(f"*/{name}")
-        shutil.copytree(source, folder)
+        shutil.copytree(source, service)
         typed = source / "input.txt"
         inputs = (typed.read_text() if typed.exists() else "",)
-        return Program(folder, "app.py", inputs, lambda: script_in(source))
+        return Program(service, "app.py", inputs, lambda: script_in(source))
 
     return load
 

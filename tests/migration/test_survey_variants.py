@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.migration.harness import prove
-from tests.migration.shapes import STORES, SUMMARISE, lines_for, render, shape
+from tests.migration.harness import ALL, FLOOR, IN_STEPS, prove
+from tests.migration.shapes import STAND_INS, STORES, SUMMARISE, lines_for, render, shape
 
 SHOT = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}}
 WITH_SHOTS = f"""
@@ -102,12 +102,20 @@ VARIANTS = {
         view="view",
     ),
 }
+OUTCOMES = {
+    "R2: screenshots filtered": ({"shortened"}, IN_STEPS),
+    "R3: saved slots in a strategy object": (set(), FLOOR),
+    "R3: references kept in another list": ({"cleared"}, ALL),
+    "R5: tool inputs blanked": (set(), FLOOR),
+    "C3: the store is rewritten too": (set(), FLOOR),
+    "U1: a converter on every replay": (set(), ALL),
+    "M1: the last turn is unpacked": ({"sent_once"}, ALL),
+}
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_it_is_found_and_rewritten(program, name):
+def test_it_is_found_and_gets_the_ledger(program, name):
     variant = VARIANTS[name]
-    proof = prove(program(render(STORES["attribute"], variant), lines_for(variant)))
+    proof = prove(program(render(STORES["attribute"], variant), lines_for(variant)), STAND_INS)
     assert proof.before.is_broken
-    assert (proof.rules, proof.fixes) == ({variant.rule}, {"rewrite"})
-    assert proof.kept_all_thinking or proof.after.summaries
+    assert (proof.rules, proof.outcome) == ({variant.rule}, ({"ledger"}, *OUTCOMES[name]))

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-THINKING = ("thinking", "redacted_thinking")
+from codemods.standin.blocks import THINKING, estimate_tokens
+
 LEADS = ("The system prompt has changed", "The system prompt continues")
 REVOKED = re.compile(r'The passage that begins "(.*)" no longer applies\.')
 PLACED = re.compile(r'New, (?:at the start|after the passage that begins "(.*?)"(?:, where .*)?):')
@@ -78,20 +79,29 @@ def in_force(view):
                 if "none of the old one applies" in paragraph:
                     passages, at = [], 0
             elif revoked := REVOKED.fullmatch(paragraph):
-                del passages[_place_of(revoked[1], passages)]
+                passages = [each for each in passages if not _begins(each, revoked[1])]
             elif placed := PLACED.fullmatch(paragraph):
-                at = _place_of(placed[1], passages) + 1 if placed[1] else 0
+                after = (n for n, each in enumerate(passages, 1) if _begins(each, placed[1]))
+                at = next(after, len(passages)) if placed[1] else 0
             else:
                 passages.insert(at, paragraph)
                 at += 1
     return lines_of(passages)
 
 
-def _place_of(opening, passages):
-    openings = [" ".join(passage.split()) for passage in passages]
-    if opening.endswith("..."):
-        openings = [words[: len(opening) - 3] + "..." for words in openings]
-    return openings.index(opening)
+def _begins(passage, opening):
+    words = " ".join(passage.split())
+    return words == opening or (opening.endswith("...") and words.startswith(opening[:-3]))
+
+
+def size_of(view):
+    """In tokens, but for thinking, which a model without the check may not write."""
+    messages = [
+        message | {"content": [b for b in message["content"] if b["type"] not in THINKING]}
+        for message in view.messages
+        if message["role"] != "system"
+    ]
+    return estimate_tokens([view.instructions, view.tools, messages])
 
 
 def text_of(view):

@@ -17,7 +17,7 @@ EXAMPLES = Path(__file__).parents[2] / "before_after"
 # Each example's entry point, and the rule that `verify` must blame if its `before` breaks.
 CASES = {
     "all_four": ("oncall.py", "url-file"),
-    "chat_bot": ("run_bot.py", None),
+    "chat_bot": ("run_bot.py", "system-rebuilt"),
     "fastapi_service": ("visit.py", "system-rebuilt"),
     "message_classes": ("coach.py", "system-rebuilt"),
     "new_model": ("puzzle.py", None),
@@ -55,7 +55,11 @@ def chart_url():
 
 @pytest.fixture
 def verify(tmp_path, chart_url):
-    def run(case, side, *options):
+    def run(case, side, *options, edit=None):
+        folder = shutil.copytree(EXAMPLES / case / side, tmp_path / side)
+        if edit:
+            entry = folder / CASES[case][0]
+            entry.write_text(entry.read_text().replace(*edit))
         command = [sys.executable, CASES[case][0]]
         if case == "save_and_resume":  # one run for each line
             loop = f'while read -r line; do echo "$line" | {shlex.join(command)} || exit; done'
@@ -65,7 +69,7 @@ def verify(tmp_path, chart_url):
         env = {"PATH": os.environ["PATH"], "PYTHONPATH": str(EXAMPLES.parent), "COLUMNS": "200"}
         return subprocess.run(
             [sys.executable, "-m", "codemods", "verify", *options, "--", *command],
-            cwd=shutil.copytree(EXAMPLES / case / side, tmp_path / side, dirs_exist_ok=True),
+            cwd=folder,
             env=env | {"CHART_URL": chart_url, "APPEND_ONLY_ALLOW_HOSTS": "127.0.0.1"},
             input=typed.read_text() if typed.exists() else "",
             capture_output=True,
@@ -88,7 +92,7 @@ def test_before_fails_for_its_own_reason(verify, case):
 
 
 def test_a_before_that_sends_no_thinking_back_proves_nothing_and_is_told_why(verify):
-    done = verify("chat_bot", "before")
+    done = verify("chat_bot", "before", edit=('"assistant", reply.content', '"assistant", "Yes."'))
     assert done.returncode == 2
     assert "Found history-truncated, reply-altered, system-rebuilt." in done.stdout
     assert "more input" not in done.stdout
