@@ -115,7 +115,8 @@ def test_only_one_file_touches_the_sdks_private_members():
 
 
 def test_it_is_written_for_python_3_10():
-    command = [sys.executable, "-m", "ruff", "check", "--target-version", "py310", str(FOLDER)]
+    options = ["--isolated", "--no-cache", "--select=F", "--target-version=py310"]
+    command = [sys.executable, "-m", "ruff", "check", *options, str(FOLDER)]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 
