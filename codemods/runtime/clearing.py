@@ -70,9 +70,10 @@ class ClearToolResults(Policy):
         return replace(entry, turn=turn, instead=first, notes=frozenset(notes))
 
     async def prepare(self, draft: Draft) -> None:
-        draft.cleared_tokens = sum(
-            size_of(r["content"]).tokens for r in _rule(draft)[1]
-        )
+        draft.cleared = {
+            result["tool_use_id"]: size_of(result.get("content")).tokens
+            for result in _rule(draft)[1]
+        }
 
     async def shrink(self, draft: Draft) -> None:
         """Each clearing rewrites the cache, so all that is due goes in one batch."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
-from .content import digest
+from .content import blocks, digest
 from .recent import Recent
 from .summaries import (
     MAX_SUMMARISED,
@@ -33,10 +33,11 @@ _UNREADABLE = (AttributeError, LookupError, TypeError)  # then it is simply not 
 class _Window:
     """A limit that has just left out messages which the program still holds."""
 
+    source: Sequence[Any]
     behind: list[Any]
     kept: Any
     draft: Draft | None = None  # the one that `names` was worked out for
-    names: set[tuple[str, str]] | None = None
+    names: set[tuple[str, str]] = field(default_factory=set)
 
 
 _window: ContextVar[_Window | None] = ContextVar("window", default=None)
@@ -87,12 +88,12 @@ class size_limit(Generic[Messages]):
         remaining = {id(message) for message in kept}
         gone = [at for at, message in enumerate(before) if id(message) not in remaining]
         if not self._discards:
+            source, behind = before, [before[at] for at in gone]
             earlier = _window.get()
             # A second cut of the same list, as when a limit repairs its first message.
-            behind = (
-                earlier.behind if earlier and earlier.kept is self._messages else []
-            )
-            _window.set(_Window([*behind, *(before[at] for at in gone)], kept))
+            if earlier and earlier.kept is self._messages:
+                source, behind = earlier.source, earlier.behind + behind
+            _window.set(_Window(source, behind, kept))
         elif gone := [at for at in gone if at >= self._keeps_first]:
             with suppress(*_UNREADABLE):
                 _discard(before, gone)
@@ -115,19 +116,36 @@ def _as_message(row: Any) -> Any:
     return {"role": row["role"], "content": row["content"]}
 
 
-def _held(draft: Draft) -> set[tuple[str, str]] | None:
-    """What the program holds behind its limit. None if this request has no mark."""
+def _held(draft: Draft) -> set[tuple[str, str]]:
+    """What the program still holds behind the limit that this request was cut by."""
     window = _window.get()
     if window and window.draft is not draft and draft.previous:
-        window.draft, window.names = draft, None
+        window.draft, window.names = draft, set()
         known = [entry.turn for entry in draft.previous.entries if entry.turn]
-        signatures = {turn.thinking for turn in draft.turns if turn.thinking}
         with suppress(*_UNREADABLE):
-            kept = (Turn.of(_as_message(row)) for row in reversed(window.kept))
-            if any(turn.thinking in signatures for turn in kept):
-                behind = read(map(_as_message, window.behind), known)
+            if _is_cut_by(window, draft.turns):
+                present = set(map(id, window.source))
+                rows = [row for row in window.behind if id(row) in present]
+                behind = read(map(_as_message, rows), known)
                 window.names = {(turn.digest, turn.thinking) for turn in behind}
-    return window.names if window else None
+    return window.names if window else set()
+
+
+def _is_cut_by(window: _Window, turns: list[Turn]) -> bool:
+    """Whether the mark is of this conversation, and was made for its latest question.
+
+    An older mark cannot tell what has been deleted since. The requests of one tool
+    loop do share a mark, as they only add to a window that was cut before it.
+    """
+    replies = [turn for turn in turns if turn.message["role"] == "assistant"]
+    places = {turn.thinking: at for at, turn in enumerate(replies) if turn.thinking}
+    rows = (row for row in reversed(window.kept) if row["role"] == "assistant")
+    for count, row in enumerate(rows, 1):
+        at = places.get(Turn.of(_as_message(row)).thinking)
+        if at is not None:
+            since = replies[at + count :]
+            return all(blocks(t.message, "tool_use", "server_tool_use") for t in since)
+    return False
 
 
 @dataclass(frozen=True)
@@ -150,15 +168,20 @@ class Compaction(Policy):
             return None
         if _discarded.get((anchor, turn.digest)):
             return replace(entry, whereabouts=Whereabouts.DROPPED)
-        held = _held(draft)
-        is_held = held is not None and (turn.digest, turn.thinking) in held
+        # A version 1 record names no model, and has no marks for its earlier cuts.
+        is_inherited = draft.previous is not None and not draft.previous.model
+        if is_inherited and entry.whereabouts is Whereabouts.HELD and not _window.get():
+            return replace(entry, whereabouts=Whereabouts.DROPPED)
+        if (turn.digest, turn.thinking) not in _held(draft):
+            return None
         if entry.whereabouts is Whereabouts.HELD:
-            # With no new mark, the request only adds to a window that was cut earlier.
-            return entry if is_held or held is None else None
-        return replace(entry, whereabouts=Whereabouts.HELD) if is_held else None
+            return entry
+        return replace(entry, whereabouts=Whereabouts.HELD)
 
     async def shrink(self, draft: Draft) -> None:
-        sent = [entry for entry in draft.entries if entry.message]
+        # By place, since a record that was loaded may have one entry in several.
+        places = [at for at, entry in enumerate(draft.entries) if entry.message]
+        sent = [draft.entries[at] for at in places]
         messages = [entry.message for entry in sent if entry.message]
         dropped = len(list(takewhile(lambda entry: not _is_shown(entry), sent)))
         tail = start_of_tail([message["role"] for message in messages], dropped)
@@ -175,7 +198,7 @@ class Compaction(Policy):
 
         covered, messages = sent[:tail], messages[:tail]
         additions = [entry.addition for entry in covered if entry.addition]
-        data = data_in_view(messages, additions)
+        data = data_in_view(draft.opening, messages, additions)
         is_small = sum(entry.size.tokens for entry in covered) < MAX_SUMMARISED
         if not is_small or not can_summarise(
             draft.body, draft.prompt, data, self.style
@@ -195,7 +218,7 @@ class Compaction(Policy):
         )
         if summary:
             _summaries.put(key, summary)
-            _put_in(draft, summary, covered[-1])
+            _put_in(draft, summary, places[tail - 1] + 1)
         else:  # one failure is no reason to give up the thinking
             draft.is_overdue = True
             draft.may_overrun = not (draft.previous and draft.previous.is_overdue)
@@ -205,15 +228,18 @@ def _is_shown(entry: Entry) -> bool:
     return entry.turn is not None and entry.whereabouts is Whereabouts.SHOWN
 
 
-def _put_in(draft: Draft, summary: Summary, last_covered: Entry) -> None:
-    end = draft.entries.index(last_covered) + 1
+def _put_in(draft: Draft, summary: Summary, end: int) -> None:
     covered = draft.entries[:end]
     tail: Iterable[Entry] = (
         Entry(addition=summary.followed_by(entry.addition)) if entry.addition else entry
         for entry in draft.entries[end:]
     )
     if summary.is_threshold:
-        tail = [Entry(e.turn, is_bare=True) for e in covered if _is_shown(e)]
+        tail = [
+            Entry(e.turn, is_bare=True, notes=frozenset() if e.instead else e.notes)
+            for e in covered
+            if _is_shown(e)
+        ]
         draft.opening = summary.opening
     traces = [
         Entry(entry.turn, whereabouts=Whereabouts.HELD, is_summarised=True)

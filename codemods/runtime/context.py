@@ -11,9 +11,10 @@ from .content import Json, blocks, text
 from .recent import Recent
 from .transcript import Draft, Entry, Policy, Whereabouts
 from .turns import Turn
-from .updates import CLEAR_AT_BETA, Addition, turn_scoped
+from .updates import CLEAR_AT_BETA, Addition, heeded, slot_after, turn_scoped
 
 T = TypeVar("T")
+_NOTES = frozenset({"enriched", "extra"})
 _marked: Recent[bool] = Recent()
 
 
@@ -39,7 +40,7 @@ class KeepContext(Policy):
         return self._without_reminders(messages)[0] if self._reminders else messages
 
     def missing(self, entry: Entry, anchor: str, draft: Draft) -> Entry | None:
-        if "extra" in entry.notes:
+        if "extra" in entry.notes and entry.turn and not _files(entry.turn.message):
             return replace(entry, whereabouts=Whereabouts.DROPPED)
         return None
 
@@ -48,11 +49,11 @@ class KeepContext(Policy):
             return None
         if not _holds(entry.turn.message, turn.message):
             return None  # it has something new, such as a mask, which must be sent
+        if _files(entry.turn.message) != _files(turn.message):
+            return None
         first = entry.instead or entry.turn.message
-        # The note goes, since a second change is no longer the marked one.
-        return replace(
-            entry, turn=turn, instead=first, notes=entry.notes - {"enriched"}
-        )
+        # The notes go, since a second change is no longer the marked one.
+        return replace(entry, turn=turn, instead=first, notes=entry.notes - _NOTES)
 
     async def prepare(self, draft: Draft) -> None:
         entries = draft.entries
@@ -64,14 +65,18 @@ class KeepContext(Policy):
                 # A whole message may go only if the user's own stands beside it.
                 beside = entries[max(at - 1, 0) : at] + entries[at + 1 : at + 2]
                 is_extra = any(_is_users_own(entry) for entry in beside)
-                entries[at] = entries[at].noting("extra" if is_extra else "enriched")
+                entries[at] = entries[at].noting(
+                    *(_NOTES if is_extra else ["enriched"])
+                )
 
     def conclude(self, draft: Draft) -> None:
         if not self._reminders:
             return
         if found := self._without_reminders(draft.body["messages"])[1]:
-            reminder = turn_scoped("\n\n".join(dict.fromkeys(found)))
-            draft.entries.append(Entry(addition=Addition(reminder)))
+            reminder = Addition(turn_scoped("\n\n".join(dict.fromkeys(found))))
+            slot, _ = slot_after(draft.newest_first())
+            for addition in heeded([reminder], draft.body["model"], slot):
+                draft.entries.append(Entry(addition=addition))
             draft.add_betas(CLEAR_AT_BETA)
 
     def _without_reminders(self, messages: list[Json]) -> tuple[list[Json], list[str]]:
@@ -96,6 +101,14 @@ def _is_users_own(entry: Entry) -> bool:
     return bool(
         turn and turn.message.get("role") == "user" and not _marked.get(turn.digest)
     )
+
+
+def _files(message: Json) -> list[Json]:
+    """Those that it only names. The program may delete them once they are sent."""
+    sources = [block.get("source") for block in blocks(message, "image", "document")]
+    return [
+        source for source in sources if source and source["type"] in ("file", "url")
+    ]
 
 
 def _holds(whole: Json, part: Json) -> bool:

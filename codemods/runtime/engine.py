@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from .content import Json
+from .content import Json, without_thinking
 from .prompts import as_marked
 from .recent import Recent
 from .records import Damaged, Record, Records
@@ -27,7 +27,7 @@ from .sizes import UPDATE_BUDGET
 from .support import is_old_model, note_reply, runs_check
 from .transcript import Channel, Draft, Policy, Transcript
 from .turns import read, secret_of
-from .updates import open_with, update_due
+from .updates import open_with
 
 LOOK_BACK = 50  # replies, in case the latest have no record
 REFUSED = (400, 404, 413, 422)
@@ -68,6 +68,8 @@ class Engine:
             if refusal and refusal[0] in REFUSED and parent and not is_aside:
                 _refused.put(parent.key, True)
         if not refusal and not is_aside:
+            if parent and _refused.get(parent.key):
+                _refused.put(parent.key, False)
             await channel.watch(response, _Recorder(self, draft, parent).notice)
         return response
 
@@ -98,8 +100,6 @@ class Engine:
         elif parent and has_thinking:
             # A cut that answers a refusal, as for "prompt is too long", is not put off.
             is_retry = bool(_refused.get(parent.key))
-            if is_retry:
-                _refused.put(parent.key, False)
             _leave_summarised(draft, reply_at, () if is_retry else self.policies)
             await self._complete(draft, body, is_aside)
         else:
@@ -144,17 +144,17 @@ class Engine:
         for policy in self.policies:
             await policy.prepare(draft)
         added = [entry.size for entry in draft.entries if entry.addition]
-        may_be_large = self.policies or sum(s.tokens for s in added) > UPDATE_BUDGET
-        if may_be_large and (why := await self._bound(draft)):
-            return why
-        update = update_due(
-            draft.opening,
-            draft.additions,
-            draft.body,
-            draft.prompt,
-            draft.channel.platform,
-            draft.newest_first(),
+        keeps_more = len(draft.entries) - len(added) > len(draft.turns) or any(
+            entry.instead or (entry.addition and entry.addition.is_summary)
+            for entry in draft.entries
         )
+        may_be_large = keeps_more or sum(s.tokens for s in added) > UPDATE_BUDGET
+        # Asked first, since a summary is wasted on a draft that has to start over.
+        update, entries = draft.update_due(), draft.entries
+        if update and may_be_large and (why := await self._bound(draft)):
+            return why
+        if draft.entries is not entries:  # a summary has swallowed earlier updates
+            update = draft.update_due()
         if update is None:
             return "the prompt or tools changed in a way that cannot be appended"
         draft.add(update)
@@ -187,14 +187,18 @@ class Engine:
             _checking.put(body["model"], True)
             if mismatch_behavior(sent):
                 return False
-        elif sent == body:
-            return False
+        elif _without_thinking(sent) == _without_thinking(body):
+            return False  # leaving thinking out is no cause for a refusal
         draft.body, draft.turns = body, read(body["messages"], draft.turns)
         draft.as_written(is_bare=True)
         if draft.request() == sent:
             return False
         log.warning("A request is sent again as written, without thinking: %s", problem)
         return True
+
+
+def _without_thinking(body: Json) -> Json:
+    return body | {"messages": [without_thinking(each) for each in body["messages"]]}
 
 
 def _is_checked(model: str, previous: Transcript | None) -> bool:

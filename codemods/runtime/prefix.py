@@ -29,8 +29,9 @@ from .summaries import (
     summarise,
 )
 from .support import note_reply, platform_of, runs_check
-from .updates import Addition, Opening, open_with, opened, reopened, update_due
+from .updates import Addition, Opening, Update, open_with, opened, reopened, update_due
 
+_LIMIT_APPLIED = "the program's own limit is applied, in one step"
 _SCOPES = ("extra_headers", "extra_query", "timeout", "workspace_id", "user_profile_id")
 
 
@@ -97,17 +98,16 @@ class Prefix:
         It is written once they double the context, or for the next request with `now`.
         If not, the list is left ready for the program's own cut.
         """
-        if not self.is_checked or keep < 1 or not self._is_bound(history):
-            self._first_kept = None
-            return False
-        own = self._own(history)
-        if len(own) <= keep:
-            return True  # only updates made the list look too long
-        if self._failures > 1:
-            self._start_over(history, "the program's own limit is applied, in one step")
-            return False
-        self._first_kept, self._is_due = own[-keep], now
-        return True
+        is_bound = self._is_bound(history)
+        if is_bound and self.is_checked and keep > 0 and self._failures < 2:
+            own = self._own(history)
+            if len(own) > keep:  # or else only updates made the list look too long
+                self._first_kept, self._is_due = own[-keep], now
+            return True
+        self._first_kept, length = None, len(history)
+        if self._additions or (is_bound and self.is_checked):
+            self._start_over(history, _LIMIT_APPLIED)
+        return len(history) <= keep < length
 
     async def _prepare(
         self, client: Any, /, edits: Iterable[Json] = (), **arguments: Any
@@ -118,14 +118,15 @@ class Prefix:
         self._prompt = self._prompt._replace(text=prompt_text(body.get("system")))
         self._follow(history)
         if not self.is_checked:
-            if self._additions:
-                self._start_over(history, "this model does not run the check")
+            self._restore(history)
             # An alias may yet turn out to run it, with its thinking bound to this.
-            self._opening = open_with(body, Prompt(*self._prompt[:2]), None)
+            written = open_with(body, Prompt(*self._prompt[:2]), None)
+            self._opening = None if self._is_bound(history) else written
             return arguments
 
         platform, rules = self._platform or platform_of(client), list(edits)
-        if self._opening and self._is_bound(history):
+        # Asked first, since a summary is wasted on a list that has to start over.
+        if self._update_due(history, body, platform):
             await self._bound(client, arguments, history, platform, rules)
         opening = self._announce(history, body, platform)
         if any(
@@ -159,21 +160,23 @@ class Prefix:
         present = set(map(id, history))
         self._additions = [a for a in self._additions if id(a.message) in present]
 
+    def _update_due(
+        self, history: list[Any], body: Json, platform: str
+    ) -> Update | None:
+        if not self._opening or not self._is_bound(history):
+            return None
+        recent = map(wire, reversed(history))
+        return update_due(
+            self._opening, self._additions, body, self._prompt, platform, recent
+        )
+
     def _announce(self, history: list[Any], body: Json, platform: str) -> Opening:
-        update, earlier = None, self._opening
-        if earlier and self._is_bound(history):
-            recent = map(wire, reversed(history))
-            update = update_due(
-                earlier, self._additions, body, self._prompt, platform, recent
-            )
-            if update is None:
-                self._start_over(history, "this change cannot be appended")
+        update = self._update_due(history, body, platform)
         if update is None:
-            history[:] = self._own(history)
-            self._additions = []
+            self._start_over(history, "this change cannot be appended")
             is_new = all(message["role"] != "assistant" for message in history)
+            earlier = None if is_new else self._opening
             recent = map(wire, reversed(history))
-            earlier = None if is_new else earlier
             update = reopened(earlier, body, self._prompt, platform, recent)
         self._additions += update.additions
         self.updates = [addition.message for addition in update.additions]
@@ -190,14 +193,15 @@ class Prefix:
         """Keeps what is sent beyond the program's own within limits."""
         if self._first_kept is None and not (self._additions or rules):
             return
-        places = [
-            at for at, message in enumerate(history) if message is self._first_kept
-        ]
-        load = self._load(history, places[0] if places else 0)
-        if places and (self._is_due or load.is_outgrown or not load.fits(platform)):
-            await self._compact(client, arguments, history, places[0], load)
-            if not load.fits(platform):
-                self._failures *= 2  # there is no room to wait for another try
+        body, first_kept = body_of(arguments), self._place_of_cut(history)
+        load = self._load(history, first_kept, body)
+        if first_kept and self._is_due:
+            await self._compact(client, arguments, history, load)
+        elif first_kept and (load.is_outgrown or not load.fits(platform)):
+            may_wait = await self._compact(client, arguments, history, load)
+            load = self._load(history, self._place_of_cut(history), body)
+            if not load.fits(platform) or (load.is_outgrown and not may_wait):
+                self._start_over(history, _LIMIT_APPLIED)
         elif rules and not load._replace(own=Size()).fits(platform):
             # The server clears results only after they have been uploaded.
             self._start_over(history, "the request has grown too large")
@@ -205,12 +209,16 @@ class Prefix:
         elif load.is_piled_up or not load.fits(platform):
             self._start_over(history, "updates to the prompt have piled up")
 
-    def _load(self, history: list[Any], first_kept: int) -> Load:
+    def _place_of_cut(self, history: list[Any]) -> int:
+        """Where the program's limit would have had the list start."""
+        places = (at for at, each in enumerate(history) if each is self._first_kept)
+        return next(places, 0)
+
+    def _load(self, history: list[Any], first_kept: int, body: Json) -> Load:
         known = {id(message): size for message, size in self._sizes}
         self._sizes = [(m, known.get(id(m)) or size_of(wire(m))) for m in history]
         added = {id(addition.message): addition for addition in self._additions}
-        assert self._opening
-        own = [size_of(self._opening.fields)]
+        own = [size_of([body.get("system"), body.get("tools")])]
         kept = revoked = summary = 0
         for at, (message, size) in enumerate(self._sizes):
             if addition := added.get(id(message)):
@@ -224,28 +232,34 @@ class Prefix:
         return Load(total(own), sent, kept, revoked, summary)
 
     async def _compact(
-        self,
-        client: Any,
-        arguments: Json,
-        history: list[Any],
-        first_kept: int,
-        load: Load,
-    ) -> None:
-        is_threshold = self._style == "threshold"
-        tail = start_of_tail([message["role"] for message in history], first_kept)
-        if not self._own(history[:tail]) or (
-            is_threshold and load.sent.tokens < SURE_TRIGGER
-        ):
-            return
-        covered = history if is_threshold else history[:tail]
+        self, client: Any, arguments: Json, history: list[Any], load: Load
+    ) -> bool:
+        """Puts a summary in, if it can. True if one is worth waiting for."""
+        assert self._opening
+        is_threshold, body = self._style == "threshold", body_of(arguments)
+        first_kept = self._place_of_cut(history)
+        roles = [message["role"] for message in history]
+        tail = start_of_tail(roles, first_kept)
+        covered = history[:tail]
+        if is_threshold:
+            # Not the newest turn, which the program takes back if its request fails.
+            end = start_of_tail(roles, len(roles))
+            while end and roles[end - 1] == "system":
+                end -= 1
+            covered = history[:end]
+            if self._load(covered, 0, body).sent.tokens < SURE_TRIGGER:
+                return True
+        rest = self._load(history[tail:], first_kept - tail, body)
+        is_enough = self._is_due or is_threshold or not rest.is_outgrown
+        if not is_enough or not self._own(history[:tail]):
+            return False
         places = set(map(id, covered))
         additions = [a for a in self._additions if id(a.message) in places]
-        body, messages = body_of(arguments), wire(covered)
-        if not can_summarise(
-            body, self._prompt, data_in_view(messages, additions), self._style
-        ):
+        messages = wire(covered)
+        data = data_in_view(self._opening, messages, additions)
+        if not can_summarise(body, self._prompt, data, self._style):
             self._failures = 2
-            return
+            return False
 
         async def ask(request: Json, betas: frozenset[str]) -> Json:
             scopes = {name: arguments[name] for name in _SCOPES if name in arguments}
@@ -257,7 +271,6 @@ class Prefix:
             answer: Json = raw.http_response.json()
             return answer
 
-        assert self._opening
         instructions = instructions_for(self._instructions, load.own.tokens)
         summary = await summarise(
             ask,
@@ -271,24 +284,42 @@ class Prefix:
         )
         if summary is None:
             self._failures += 2 if self._is_due else 1
-            return
+            return self._failures < 2
         kept = self._bare(history[first_kept:]) if is_threshold else history[tail:]
-        later = [summary.followed_by(a) for a in self._additions if a not in additions]
+        places = set(map(id, kept))
+        later = [
+            summary.followed_by(a) for a in self._additions if id(a.message) in places
+        ]
         history[:] = [summary.addition.message, *kept]
         self._additions, self._opening = [summary.addition, *later], summary.opening
-        self._first_kept, self._failures = None, 0
+        self._failures = 0
+        if self._is_due or is_threshold:
+            self._first_kept = None
+        return False
 
     def _start_over(self, history: list[Any], why: str) -> None:
         """Leaves only ordinary messages, without the thinking that this spoils."""
-        log.warning("Earlier thinking is left out of this conversation: %s.", why)
+        self._restore(history)
+        self._failures = 0
+        if self._is_bound(history):
+            log.warning("Earlier thinking is left out of this conversation: %s.", why)
+            history[:] = self._bare(history)
+
+    def _restore(self, history: list[Any]) -> None:
+        """Makes the list what the old code had: no updates, and its limit applied."""
+        if not self._additions and self._first_kept is None:
+            return
         notes = [
             {"role": "user", "content": f"A summary so far:\n\n{block['content']}"}
             for addition in self._additions
             for block in blocks(addition.message, "compaction")
             if self._is_due  # it stands for one that the program would have had
         ]
-        history[:] = notes + self._bare(history)
-        self._additions, self._first_kept, self._failures = [], None, 0
+        start = 0 if self._is_due else self._place_of_cut(history)
+        while start and blocks(wire(history[start]), "tool_result"):
+            start -= 1  # a result cannot do without its call
+        history[:] = notes + self._own(history[start:])
+        self._additions, self._first_kept = [], None
 
     def _is_bound(self, history: list[Any]) -> bool:
         """Whether the list holds anything that is bound to its opening."""

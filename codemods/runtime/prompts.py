@@ -82,23 +82,27 @@ def cut_to(system: Any, start: str) -> Any:
 def change_in_words(old: str | None, new: str) -> str:
     """`old` is None where the model may no longer see all of it."""
     before, after = _paragraphs(old or ""), _paragraphs(new)
-    openings = [_opening(paragraph) for paragraph in before]
-    # A passage is named by its opening, so that must be unique.
-    if not before or len(set(openings)) < len(openings):
+    if not before or not (_can_be_named(before) and _can_be_named(after)):
         rest = f" It now reads:\n\n{new}" if new else ""
         return f"The system prompt has changed, and none of the old one applies.{rest}"
 
-    parts = ["The system prompt has changed. Whatever is not named here still applies."]
+    revoked, added = [], []
     matcher = SequenceMatcher(None, before, after, autojunk=False)
     for kind, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         if kind == "equal":
             continue
-        for opening in openings[old_from:old_to]:
-            parts.append(f"The passage that begins {opening} no longer applies.")
+        for opening in map(_opening, before[old_from:old_to]):
+            revoked.append(f"The passage that begins {opening} no longer applies.")
         if new_to > new_from:
-            parts.append(f"New, {_place(after[:new_from])}:")
-            parts += after[new_from:new_to]
-    return "\n\n".join(parts)
+            added += [f"New, {_place(after[:new_from])}:", *after[new_from:new_to]]
+    # In the other order, a passage that has moved up would be revoked in both places.
+    lead = "The system prompt has changed. Whatever is not named here still applies."
+    return "\n\n".join([lead, *revoked, *added])
+
+
+def _can_be_named(paragraphs: list[str]) -> bool:
+    """A passage is named by its opening, so that must be unique."""
+    return len(set(map(_opening, paragraphs))) == len(paragraphs)
 
 
 def _place(ahead: list[str]) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from .content import blocks
 from .transcript import Draft, Entry, Policy, Whereabouts
@@ -21,7 +22,11 @@ def replay(draft: Draft, reply_at: int, policies: Sequence[Policy]) -> None:
     entries = draft.previous.entries
     if later[0].is_summary:  # the program's own compaction rule has replaced the rest
         entries = []
-    explained = _explained(entries, earlier, later[0], draft, policies)
+    is_honoured = bool(policies) or not any(entry.instead for entry in entries)
+    if is_honoured:
+        explained = _explained(entries, earlier, later[0], draft, policies)
+    else:  # no policy would ever take these earlier forms out of view
+        explained, entries = None, list(takewhile(lambda e: not e.instead, entries))
     if explained is not None:
         draft.entries = explained + [Entry(turn) for turn in later]
         return
@@ -38,6 +43,8 @@ def _explained(
     policies: Sequence[Policy],
 ) -> list[Entry] | None:
     """Works backwards from the reply, which takes the latest of equal messages."""
+    if [entry.turn for entry in entries if entry.turn] == turns:
+        return entries  # the usual case: `read` found each message as it was
     result: list[Entry] = []
     waiting = len(turns)  # how many of the program's messages have no entry yet
     anchor = reply.thinking
@@ -104,7 +111,7 @@ def _follows_own_summary(turn: Turn, covered: list[Entry]) -> bool:
         entry.turn
         and entry.turn.digest != turn.digest
         and entry.whereabouts is Whereabouts.SHOWN
-        and not (entry.instead or entry.is_bare)
+        and not (entry.instead or (entry.is_bare and entry.turn.thinking))
         for entry in covered
     )
 

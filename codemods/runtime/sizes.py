@@ -56,8 +56,9 @@ class Load(NamedTuple):
         """Past twice the program's own context, or near a context window."""
         own = self.own.tokens
         window = 180_000 if own < 180_000 else 900_000
-        room = min(own, max(window - own, own // 8))
-        return self.kept > max(room - self.summary, room // 2)
+        # A tenth less, since the count is rough.
+        room = min(own * 9 // 10, max(window - own, own // 8))
+        return self.kept + self.summary > room
 
     @property
     def is_piled_up(self) -> bool:

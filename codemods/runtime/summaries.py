@@ -62,11 +62,15 @@ def start_of_tail(roles: Sequence[str], first_kept: int) -> int:
     return 0
 
 
-def data_in_view(messages: list[Json], additions: Sequence[Addition]) -> str:
+def data_in_view(
+    opening: Opening, messages: list[Json], additions: Sequence[Addition]
+) -> str:
     """The prompt data that a summary of these messages would be written from."""
     uncleared = list(takewhile(lambda m: m["role"] == "system", reversed(messages)))
     seen = [a for a in additions if a.is_summary or a.message in uncleared]
     lines = [line for addition in seen for line in addition.data.splitlines()]
+    if not opening.standing.is_revocable:  # a threshold summary outlives its opening
+        lines += (opening.standing.text or "").splitlines()
     return "\n".join(dict.fromkeys(lines))
 
 
@@ -93,12 +97,13 @@ async def summarise(
     block = await _ask_for_block(ask, body | {"messages": messages}, opening, beta)
     if block is None:
         return None
+    data = data_in_view(opening, messages, additions)
     if is_threshold:
         opening = open_with(request, prompt, opening)
     changes = [addition.standing for addition in additions if addition.standing]
     standing = changes[-1]._replace(text=None) if changes and not is_threshold else None
     message = {"role": "assistant", "content": [block]}
-    addition = Addition(message, standing, data_in_view(messages, additions))
+    addition = Addition(message, standing, data)
     opening = replace(opening, betas=opening.betas | {beta})
     return Summary(addition, opening, is_threshold, standing is not None)
 

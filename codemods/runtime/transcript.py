@@ -8,12 +8,12 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, Protocol
 
-from .content import Json, marked_like, without_thinking
+from .content import Json, blocks, marked_like, without_thinking
 from .prompts import Prompt
 from .sending import log
 from .sizes import Load, Size, size_of, total
 from .turns import Turn
-from .updates import Addition, Opening, Update, open_with, opened, reopened
+from .updates import Addition, Opening, Update, open_with, opened, reopened, update_due
 
 
 class Whereabouts(str, Enum):
@@ -121,7 +121,7 @@ class Draft:
     has_warned: bool = False
     is_overdue: bool = False
     may_overrun: bool = False  # it is outgrown, but should wait for a summary
-    cleared_tokens: int = 0  # which the server will take out of view
+    cleared: dict[str, int] = field(default_factory=dict)  # tokens, by tool call
 
     @property
     def additions(self) -> list[Addition]:
@@ -133,6 +133,16 @@ class Draft:
     def request(self) -> Json:
         messages = [entry.message for entry in self.entries if entry.message]
         return opened(self.body, self.opening) | {"messages": messages}
+
+    def update_due(self) -> Update | None:
+        return update_due(
+            self.opening,
+            self.additions,
+            self.body,
+            self.prompt,
+            self.channel.platform,
+            self.newest_first(),
+        )
 
     def add(self, update: Update) -> None:
         self.opening = update.opening
@@ -150,7 +160,7 @@ class Draft:
     def as_written(self, is_bare: bool) -> None:
         self.opening = open_with(self.body, Prompt(*self.prompt[:2]), None)
         self.entries = [Entry(turn, is_bare=is_bare) for turn in self.turns]
-        self.cleared_tokens = 0
+        self.cleared = {}
 
     def warn(self, why: str) -> None:
         if not self.has_warned and any(turn.thinking for turn in self.turns):
@@ -174,7 +184,9 @@ class Draft:
                 kept += entry.size.tokens
             elif entry.instead and entry.turn:
                 kept += entry.size.tokens - entry.turn.size.tokens
-        return Load(own, sent, kept - self.cleared_tokens, revoked, summary)
+            for result in blocks(entry.message, "tool_result") if entry.instead else ():
+                kept -= self.cleared.get(result["tool_use_id"], 0)
+        return Load(own, sent, kept, revoked, summary)
 
 
 class Policy:

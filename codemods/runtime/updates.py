@@ -142,7 +142,7 @@ def update_due(
     if not (is_changed or data or any(addition.data for addition in additions[-1:])):
         return Update(opening, [])
 
-    slot, in_view = _slot_after(newest_first)
+    slot, in_view = slot_after(newest_first)
     passing = Addition(turn_scoped(_CONTINUES + data), data=data)
     if slot is Slot.PAUSED:  # no user message has cleared what was sent last
         expected = [passing.message] if data else []
@@ -162,10 +162,16 @@ def update_due(
     if data:
         added.append(passing)
         betas.add(CLEAR_AT_BETA)
-    if added and slot is Slot.AFTER_RESULTS and "haiku" in resolved(request["model"]):
+    opening = replace(opening, betas=opening.betas | betas)
+    return Update(opening, heeded(added, request["model"], slot))
+
+
+def heeded(additions: list[Addition], model: str, slot: Slot) -> list[Addition]:
+    """System messages, behind whatever this model needs in order to follow them."""
+    if additions and slot is Slot.AFTER_RESULTS and "haiku" in resolved(model):
         notice = {"role": "user", "content": "(A system message follows.)"}
-        added.insert(0, Addition(notice))
-    return Update(replace(opening, betas=opening.betas | betas), added)
+        return [Addition(notice), *additions]
+    return additions
 
 
 def reopened(
@@ -197,7 +203,7 @@ def _lasting_text(opening: Opening, standing: Standing, prompt: Prompt) -> str:
     return shared_start(first if standing.text is None else standing.text, prompt.text)
 
 
-def _slot_after(newest_first: Iterable[Json]) -> tuple[Slot, list[Json]]:
+def slot_after(newest_first: Iterable[Json]) -> tuple[Slot, list[Json]]:
     """Also the system messages that no user message has followed yet."""
     slot, in_view, answered, has_user = None, [], set(), False
     for message in newest_first:
