@@ -105,9 +105,22 @@ def drop_orphans(module: Module, text: str) -> str:
             continue
         statement = parent(variable.bindings[0])
         at = next(i for i, line in enumerate(lines) if re.search(rf"\b{name}\b", line))
-        is_alone = re.fullmatch(rf"\s*(from \S+ import )?{name},?|{name} = [\d._]+", lines[at])
+        code, _, comment = lines[at].partition("#")
+        if "noqa" in comment:
+            continue  # it may be there for other modules to import
+        is_alone = re.fullmatch(rf"\s*(from \S+ import )?{name},?\s*|{name} = [\d._]+\s*", code)
         if is_alone and parent(statement) is module.tree and not lines[at - 1].startswith("#"):
             del lines[at]
+            _drop_emptied_import(lines, at)
         elif isinstance(statement, ast.ImportFrom) and " as " not in lines[at]:
             lines[at] = re.sub(rf", {name}\b|\b{name}, ", "", lines[at])
     return "\n".join(lines)
+
+
+def _drop_emptied_import(lines: list[str], gap: int) -> None:
+    """Brackets cannot stay once their last name, which was at line `gap`, has gone."""
+    code = [line.partition("#")[0].strip() for line in lines]
+    above = next((at for at in reversed(range(gap)) if code[at]), None)
+    below = next((at for at in range(gap, len(code)) if code[at]), None)
+    if above is not None and below is not None and code[above][-1] + code[below] == "()":
+        del lines[above : below + 1]
