@@ -79,7 +79,9 @@ def examine(
     paths = [Path(os.path.abspath(path)) for path in paths]
     tree = discover(paths, settings.exclude)
     project = Project(tree, paths)
-    report = Report(files=project.file_count, not_covered=list(filter(uses_sdk, tree.other)))
+    report = Report(
+        files=project.file_count, not_covered=list(filter(uses_sdk, tree.other)), search=tree.search
+    )
     seeds = [path for path, content in project.contents.items() if prefilter(content)]
     with _room_to_work():
         sends = _sends_in(filter(None, map(project.module, seeds)))

@@ -38,6 +38,14 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True)
+class Search:
+    """Where a run looked, to explain one that found no Python file."""
+
+    folders: tuple[Path, ...] = ()
+    hidden_by: tuple[Path | str, ...] = ()  # ignore files, and phrases for other causes
+
+
 @dataclass
 class Report:
     findings: list[Finding] = field(default_factory=list)
@@ -46,6 +54,7 @@ class Report:
     files: int = 0  # Python files and notebooks seen
     requests: list[Location] = field(default_factory=list)  # Claude calls seen
     hides_warnings: bool = False  # some were found, and left out of `findings`
+    search: Search = Search()
 
     @property
     def due(self) -> list[Finding]:

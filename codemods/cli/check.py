@@ -29,7 +29,7 @@ def check(
     from codemods.config import load_settings
     from codemods.engine import examine
     from codemods.files.paths import common_parent
-    from codemods.report.formats import print_report
+    from codemods.report.formats import explain_empty_search, print_report
     from codemods.report.progress import progress_line
     from codemods.report.wording import is_complete
 
@@ -44,4 +44,5 @@ def check(
     if hides_warnings:
         report = report.without_warnings()
     print_report(report, output_format)
+    explain_empty_search(report)
     raise typer.Exit(0 if is_complete(report) and not report.findings else 1)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
@@ -21,9 +22,10 @@ class _Pattern(NamedTuple):
 
 
 class Patterns:
-    """The patterns of one ignore file, relative to `folder`."""
+    """The patterns of one ignore file, relative to `folder`. `source` is where they are from."""
 
-    def __init__(self, folder: str, lines: Iterable[str]) -> None:
+    def __init__(self, folder: str, lines: Iterable[str], source: Path | str) -> None:
+        self.source = source
         self._prefix_length = len(os.path.join(folder, ""))
         patterns = [pattern for line in lines if (pattern := _translate(line))]
         self._runs: list[tuple[bool, re.Pattern[str], re.Pattern[str]]] = []

@@ -4,6 +4,7 @@ import sys
 
 from codemods.findings import Report
 from codemods.report import Format
+from codemods.report.wording import printable, where_it_looked
 
 
 def print_report(report: Report, output_format: Format) -> None:
@@ -22,3 +23,9 @@ def print_report(report: Report, output_format: Format) -> None:
             from codemods.report.markdown import render
     sys.stdout.buffer.write(render(report).encode() + b"\n")  # UTF-8 whatever the locale
     sys.stdout.buffer.flush()
+
+
+def explain_empty_search(report: Report) -> None:
+    """On stderr, where it reaches a person whatever the format."""
+    if report.search.folders and not report.files:
+        print(printable(where_it_looked(report.search)), file=sys.stderr)

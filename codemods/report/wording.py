@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from codemods.files.paths import relative
-from codemods.findings import Finding, Location, Report
+from codemods.findings import Finding, Location, Report, Search
 
 NOT_COVERED = "uses the Anthropic SDK, but only Python is checked"
 REMEDY_LABELS = {"rewrite": "Fix", "ledger": "Ledger", "manual": "Manual"}
@@ -99,6 +100,15 @@ def verdict(report: Report) -> str:
     if not report.requests:
         return f"No Claude calls found in {files}."
     return f"Already append-only: {plural(len(report.requests), 'Claude call')} in {files}."
+
+
+def where_it_looked(search: Search) -> str:
+    """Why a run may have found no Python file."""
+    searched = f"Searched {', '.join(map(str, search.folders))}."
+    hiders = [f"`{relative(by)}`" if isinstance(by, Path) else by for by in search.hidden_by]
+    if not hiders:
+        return f"{searched} Tests and installed code are not counted."
+    return f"{searched} Python files there are hidden by {' and by '.join(hiders)}."
 
 
 def _what_fix_can_do(findings: list[Finding]) -> str:
