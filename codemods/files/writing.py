@@ -8,6 +8,8 @@ from pathlib import Path
 
 from codemods.files.changes import Changes, FileChange
 from codemods.files.paths import relative
+from codemods.files.scratch import scratch_beside
+from codemods.files.signals import HeldSignals
 from codemods.findings import Skipped
 
 
@@ -28,9 +30,14 @@ class _Refused(Exception):
 
 def write(changes: Changes) -> list[Skipped]:
     """Write each group all or none, and return the files of those that were left alone."""
+    with HeldSignals() as signals:
+        return _write(changes, signals)
+
+
+def _write(changes: Changes, signals: HeldSignals) -> list[Skipped]:
     skipped: list[Skipped] = []
-    groups = [_Transaction(group.files) for group in changes.groups]
-    shared = _Transaction(changes.shared)
+    groups = [_Transaction(group.files, signals) for group in changes.groups]
+    shared = _Transaction(changes.shared, signals)
     try:
         if groups:
             shared.commit()
@@ -51,8 +58,9 @@ def write(changes: Changes) -> list[Skipped]:
 
 
 class _Transaction:
-    def __init__(self, files: Sequence[FileChange]) -> None:
+    def __init__(self, files: Sequence[FileChange], signals: HeldSignals) -> None:
         self.files = files
+        self._signals = signals
         self.committed = False
         self._undo = ExitStack()
         self._scratch: list[Path] = []
@@ -63,6 +71,7 @@ class _Transaction:
         try:
             staged = []
             for file in self.files:
+                self._signals.stop_if_asked()
                 target = Path(os.path.realpath(file.path))
                 if _is_pending(file, target):
                     staged.append((file, target, *self._stage(file, target)))
@@ -99,7 +108,7 @@ class _Transaction:
         return new, None if file.before is None else self._copy_beside(target, file.before)
 
     def _copy_beside(self, target: Path, content: bytes) -> Path:
-        copy = target.with_name(f".appendonly-{os.urandom(6).hex()}.tmp")
+        copy = scratch_beside(target)
         self._scratch.append(copy)
         with open(copy, "xb") as file:
             if target.exists():

@@ -6,13 +6,17 @@ from pathlib import Path
 
 from codemods.engine import Migration, examine
 from codemods.files.changes import Changes
+from codemods.files.discovery import HELPER_PACKAGE, discover
 from codemods.files.patch import file_patches
 from codemods.files.paths import common_parent, project_root
+from codemods.files.scratch import clear_leftovers
 from codemods.files.writing import write
 from codemods.findings import Report
 from codemods.report import diffs, terminal
+from codemods.report.formats import explain_empty_search
 from codemods.report.progress import progress_line
 from codemods.report.wording import is_complete
+from codemods.rewrite.rendering import Plan
 from codemods.settings import Settings, UsageError
 
 
@@ -20,11 +24,14 @@ def run_fix(paths: list[Path], settings: Settings, *, diff: bool, interactive: b
     if interactive and not sys.stdin.isatty():
         raise UsageError("--interactive needs a terminal; use --diff to review without one")
     migration = _examine(paths, settings)
-    changes = _review(migration) if interactive else migration.changes()
+    explain_empty_search(migration.report)
+    changes = _review(migration) if interactive else _rewritten(migration, migration.plans)
     if diff:
         return _preview(migration.report, changes)
 
-    refused = write(changes)
+    with progress_line("Writing"):
+        clear_leftovers(_folders_in_reach(paths, settings, changes))
+        refused = write(changes)
     unwritten = {each.path for each in refused}
     groups = [g for g in changes.groups if unwritten.isdisjoint(file.path for file in g.files)]
     if not unwritten.isdisjoint(file.path for file in changes.shared):
@@ -43,6 +50,22 @@ def run_fix(paths: list[Path], settings: Settings, *, diff: bool, interactive: b
 def _examine(paths: list[Path], settings: Settings) -> Migration:
     with progress_line() as progress:
         return examine(paths, settings, progress)
+
+
+def _rewritten(migration: Migration, plans: list[Plan]) -> Changes:
+    with progress_line("Rewriting"):
+        return migration.changes(plans)
+
+
+def _folders_in_reach(paths: list[Path], settings: Settings, changes: Changes) -> set[Path]:
+    """Where an earlier `fix` of these paths can have written."""
+    tree = discover(paths, settings.exclude)
+    folders = {*map(Path, tree.folders), *tree.helper_folders}
+    for path in paths:
+        if path.is_file():
+            beside = path.resolve().parent
+            folders |= {beside, beside / HELPER_PACKAGE}
+    return folders | {file.path.resolve().parent for file in changes.files}
 
 
 def _preview(report: Report, changes: Changes) -> int:
@@ -88,4 +111,4 @@ def _review(migration: Migration) -> Changes:
             accepted += migration.plans[index:]
         if answer in "aq":
             break
-    return migration.changes(accepted) if accepted else Changes()
+    return _rewritten(migration, accepted) if accepted else Changes()

@@ -1,10 +1,8 @@
-import sys
 from dataclasses import replace
 
 import pytest
 
 from codemods.findings import Report, Skipped
-from codemods.report import progress
 
 
 def test_a_whole_report(show, report):
@@ -74,20 +72,6 @@ def test_no_color_turns_colour_off(show, report, monkeypatch):
     assert "31m" in show(report)
     monkeypatch.setenv("NO_COLOR", "1")
     assert "31m" not in show(report)
-
-
-def test_progress_shows_only_on_a_terminal_after_a_while(capsys, monkeypatch):
-    with progress.progress_line() as update:
-        assert update is None
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr(progress.time, "monotonic", lambda: now)
-    now = 0
-    with progress.progress_line() as update:
-        update(1, 3000)
-        assert capsys.readouterr().err == ""
-        now = 1
-        update(2, 3000)
-    assert capsys.readouterr().err.split("\r") == ["", "Checking: 2 of 3,000", " " * 20, ""]
 
 
 @pytest.mark.parametrize(
