@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -56,7 +57,18 @@ def _root(
     """Migrate hand-written Claude agent loops to be append-only."""
 
 
+def _leave_ascii_locale() -> None:
+    """Starts again in UTF-8 mode, as only a new interpreter can change how it reads file names.
+
+    Under ASCII, a name such as `é.py` matches no import and no pattern, and cannot be printed.
+    """
+    if sys.getfilesystemencoding() == "ascii":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        _leave_ascii_locale()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy code page must not end the run
