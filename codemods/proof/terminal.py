@@ -8,6 +8,7 @@ from rich.text import Text
 
 from codemods.proof.audit import Audit, Found
 from codemods.proof.compare import Edit
+from codemods.proof.floor import FloorVerdict
 from codemods.proof.judge import Entry, Outcome, Verdict
 from codemods.report.wording import plural, printable
 from codemods.standin import Exchange
@@ -17,6 +18,7 @@ _HEADLINES = {
     Outcome.NOT_APPEND_ONLY: ("Not append-only.", "bold red"),
     Outcome.NOTHING_PROVED: ("Nothing proved.", "bold yellow"),
 }
+_FLOOR_HEADLINE = ("Append-only. The program's own edits cost some reasoning.", "bold green")
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 _COLUMNS = "{:>9}  {:>8}  {:>8}  {:>8}  "
 _HEADING = _COLUMNS.format("request", "messages", "replayed", "tokens") + "reply"
@@ -111,7 +113,8 @@ class Terminal:
 
     def verdict(self, verdict: Verdict) -> None:
         self._print()
-        self._print(_HEADLINES[verdict.outcome])
+        is_floor = isinstance(verdict, FloorVerdict)
+        self._print(_FLOOR_HEADLINE if is_floor else _HEADLINES[verdict.outcome])
         for reason in verdict.reasons:
             self._print(reason, indent=2)
 

@@ -10,27 +10,38 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from codemods.proof import program
+from codemods.proof.conclusion import concluded
+from codemods.proof.floor import Floor
 from codemods.proof.judge import Judge, Outcome
 from codemods.proof.terminal import Terminal
 from codemods.settings import UsageError
-from codemods.standin import StandIn
+from codemods.standin import Exchange, StandIn
 from codemods.standin.script import Reply, read_reply
 
 
 def verify(
     command: list[str], script: Path | None, model: str | None, timeout: float | None
 ) -> Outcome:
-    with closing(Judge()) as judge, TemporaryDirectory(prefix="appendonly-") as scratch:
+    with (
+        closing(Judge()) as judge,
+        closing(Floor()) as floor,
+        TemporaryDirectory(prefix="appendonly-") as scratch,
+    ):
+
+        def watch(exchange: Exchange) -> None:
+            floor.add(exchange)  # first, as the judge lets go of the request
+            judge.consume(exchange)
+
         with _listening(script, model) as api:
-            api.on_exchange = judge.consume
+            api.on_exchange = watch
             env = os.environ | program.overrides(api, Path(scratch), os.environ)
             try:
                 ending = program.run(command, env, timeout)
             except OSError as error:
                 raise UsageError(f"cannot run {command[0]}: {error.strerror}") from error
-        verdict = judge.verdict(ending)
     terminal = Terminal()
     terminal.timelines(judge.entries)
+    verdict = concluded(judge, floor, ending, command)
     terminal.verdict(verdict)
     return verdict.outcome
 
