@@ -62,12 +62,8 @@ class KeepContext(Policy):
             if entries[at].has_thinking:
                 break  # what precedes it has been sent before
             if turn and not entries[at].instead and _marked.get(turn.digest):
-                # A whole message may go only if the user's own stands beside it.
                 beside = entries[max(at - 1, 0) : at] + entries[at + 1 : at + 2]
-                is_extra = any(_is_users_own(entry) for entry in beside)
-                entries[at] = entries[at].noting(
-                    *(_NOTES if is_extra else ["enriched"])
-                )
+                entries[at] = entries[at].noting(*_notes_for(turn, beside))
 
     def conclude(self, draft: Draft) -> None:
         if not self._reminders:
@@ -96,11 +92,18 @@ class KeepContext(Policy):
         return kept, found
 
 
-def _is_users_own(entry: Entry) -> bool:
-    turn = entry.turn
-    return bool(
-        turn and turn.message.get("role") == "user" and not _marked.get(turn.digest)
-    )
+def _notes_for(turn: Turn, beside: list[Entry]) -> Iterable[str]:
+    """A whole message may go only if the user's own stands beside it."""
+    own = [
+        other.message
+        for other in (entry.turn for entry in beside)
+        if other
+        and other.message.get("role") == "user"
+        and not _marked.get(other.digest)
+    ]
+    if any(_holds(turn.message, message) for message in own):
+        return ["extra"]  # it quotes that message, and must not be taken for it
+    return _NOTES if own else ["enriched"]
 
 
 def _files(message: Json) -> list[Json]:

@@ -206,3 +206,9 @@ def test_a_threshold_summary_leaves_out_a_question_that_may_be_taken_back():
         summarised = [each.summarized for each in loop.api.exchanges if each.summarized]
         assert f"question {number}" not in str(summarised)
     assert summarised
+
+
+def test_a_memo_that_quotes_the_question_is_not_taken_for_it():
+    loop = Loop(KeepContext())
+    loop.ask("a question", lambda history: [*history, user(sent_once("Memo on a question"))])
+    assert loop.ask("b" + FILLER).thinking_replayed == 1

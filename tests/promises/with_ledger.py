@@ -170,6 +170,12 @@ class LedgerChat(Chat):
             at = self.rng.randrange(len(places) - 1)
             self._remove(places[at], places[at + 1])
 
+    def delete_summarised(self):
+        """It would be rare by chance, and a summary is where a deletion is easily missed."""
+        is_summarised = any(tag in self.world.summaries for tag in tags_of(self.seen_before))
+        if is_summarised and self.limit in VIEWS and len(places := self._boundaries()) > 1:
+            self._remove(0, places[1])
+
     def expire(self):
         """The oldest go, often just those that are behind the limit."""
         if places := self._boundaries():
@@ -284,6 +290,7 @@ class Program:
             (0.25, chat.blank_results),
             (0.1, chat.shorten_results),
             (0.1, chat.reload),
+            (0.2, chat.delete_summarised),
             (0.03, chat.resize),
             (0.08, self.restart),
             (0.02, self.open_chat),
