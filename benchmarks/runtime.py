@@ -84,6 +84,8 @@ def with_prefix(api: anthropic.Anthropic) -> Send:
     prefix = Prefix(own_wording=True)
 
     def send(request: Json) -> anthropic.types.Message:
+        if not prefix.is_checked:  # it drops thinking unless it saw the conversation begin
+            prefix.prepare(api, **request | {"messages": request["messages"][:1]})
         response = api.messages.create(**prefix.prepare(api, **request))
         request["messages"] += prefix.updates_before(response)
         return response
