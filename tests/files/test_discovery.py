@@ -103,7 +103,7 @@ def test_a_missing_path_is_a_usage_error():
         ("using Anthropic;", True),
         ("<?php\nuse Anthropic\\Client;", True),
         ('import { query } from "@anthropic-ai/claude-agent-sdk";', False),
-        ('import { anthropic } from "@ai-sdk/anthropic";', False),
+        ('import { anthropic } from "@ai-sdk/anthropic";', True),
         ("// we may try Anthropic later", False),
     ],
 )
