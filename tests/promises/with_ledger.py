@@ -80,6 +80,9 @@ class LedgerChat(Chat):
         first = start = max(len(history) - self.keep, min(head, len(history)))
         while start < len(history) and not can_start(history[start]):
             start += 1
+        # A known shortfall: a pinned message can be taken for a later one with the same words.
+        if head and tags_of(history[:1]) in (["ASK0"], ["SAY0"]):
+            self.is_calm = False
         if self.limit is None:
             return list(history), []
         if self.limit == "unmarked":
@@ -349,7 +352,10 @@ class Program:
         if status == 400:
             expected.thinking = set()  # the ledger backs off
         self._send(chat, request, expected, refusal=status)
-        chat.is_calm &= status != 400
+        # The next request of a copy cannot be told from the answer to this refusal.
+        for other in self.chats if status == 400 else ():
+            if signatures_of(other.history) & signatures_of(chat.history):
+                other.is_calm = False
         answer = self.rng.choice(["retry", "invent", "take back"])
         self.world.story.append(f"  {status}, {answer}")
         if answer == "retry":
