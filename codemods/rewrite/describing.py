@@ -11,7 +11,7 @@ from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import function_of, is_store, last_name, statement_of
 from codemods.findings import Finding, Location
 from codemods.rewrite.planning import Decision
-from codemods.rewrite.route_steps import TRANSPORT_STEPS
+from codemods.rewrite.route_steps import steps_on
 from codemods.rules.rule import Cause, Need, Rule
 from codemods.settings import Compaction, Settings
 
@@ -58,8 +58,7 @@ def describe(rule: Rule, cause: Cause, decision: Decision, settings: Settings) -
                 remedy=remedy,
                 cost=cost,
                 steps=tuple(
-                    step.format(**words)
-                    for step in (*rule.steps, *TRANSPORT_STEPS.get(send.request.transport, ()))
+                    step.format(**words) for step in steps_on(send.request.transport, rule.steps)
                 )
                 if fix == "manual"
                 else (),

@@ -38,3 +38,9 @@ def test_an_agent_is_seen_with_its_summariser():
 def test_javascript_is_listed(name):
     report = examine([PROGRAMS / name], Settings()).report
     assert [path.name for path in report.not_covered] == ["app.mjs"]
+
+
+def test_no_step_asks_for_a_block_that_the_route_cannot_carry():
+    [finding] = examine([PROGRAMS / "converse-tools"], Settings()).report.findings
+    assert "tool_addition" not in " ".join(finding.steps)
+    assert "toolConfig" in " ".join(finding.steps)
