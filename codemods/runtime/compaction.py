@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
-from .content import blocks, digest
+from .content import digest
 from .recent import Recent
 from .summaries import (
     MAX_SUMMARISED,
@@ -132,10 +132,10 @@ def _held(draft: Draft) -> set[tuple[str, str]]:
 
 
 def _is_cut_by(window: _Window, turns: list[Turn]) -> bool:
-    """Whether the mark is of this conversation, and was made for its latest question.
+    """Whether the window that was marked has this request's newest reply.
 
-    An older mark cannot tell what has been deleted since. The requests of one tool
-    loop do share a mark, as they only add to a window that was cut before it.
+    An older mark cannot tell what has been deleted since. A tool loop that appends to
+    the window itself keeps its mark.
     """
     replies = [turn for turn in turns if turn.message["role"] == "assistant"]
     places = {turn.thinking: at for at, turn in enumerate(replies) if turn.thinking}
@@ -143,8 +143,7 @@ def _is_cut_by(window: _Window, turns: list[Turn]) -> bool:
     for count, row in enumerate(rows, 1):
         at = places.get(Turn.of(_as_message(row)).thinking)
         if at is not None:
-            since = replies[at + count :]
-            return all(blocks(t.message, "tool_use", "server_tool_use") for t in since)
+            return at + count >= len(replies)
     return False
 
 

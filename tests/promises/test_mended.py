@@ -70,13 +70,16 @@ def test_an_old_mark_does_not_excuse_a_deletion(is_reloaded):
     assert "secret" not in str(loop.ask("e").view)
 
 
-def test_a_tool_loop_shares_the_mark_of_its_question():
+@pytest.mark.parametrize(("is_the_window", "replayed"), [(True, 4), (False, 0)])
+def test_a_mark_lasts_only_while_the_tool_loop_adds_to_its_window(is_the_window, replayed):
     loop = Loop(Compaction())
     for words in "abc":
-        loop.ask(words + FILLER, last_five, tools=TOOLS)
+        loop.ask(words + FILLER, tools=TOOLS)
     loop.api.play([CALL])
-    loop.ask("d" + FILLER, last_five, tools=TOOLS)
-    assert loop.ask(loop.result(), lambda history: history[2:], tools=TOOLS).thinking_replayed == 4
+    window = size_limit(loop.history)[-4:]
+    loop.history = window if is_the_window else list(window)
+    loop.ask("d" + FILLER, tools=TOOLS)
+    assert loop.ask(loop.result(), tools=TOOLS).thinking_replayed == replayed
 
 
 def test_a_summary_replaces_the_right_entries_after_a_restart(tmp_path):
