@@ -76,7 +76,9 @@ class size_limit(Generic[Messages]):
 
     def append(self, message: Any) -> None:
         """For a deque with a `maxlen`."""
-        self._change("append", message)
+        before = [*self._messages, message]  # its thinking may be what names the cut
+        self._messages.append(message)
+        self._note(before, self._messages)
 
     def _change(self, method: str, *arguments: Any) -> Any:
         before = list(self._messages)

@@ -1,5 +1,7 @@
 """One small case for each fault that was found in the runtime and mended."""
 
+from collections import deque
+
 import anthropic
 import httpx2
 import pytest
@@ -215,3 +217,14 @@ def test_a_memo_that_quotes_the_question_is_not_taken_for_it():
     loop = Loop(KeepContext())
     loop.ask("a question", lambda history: [*history, user(sent_once("Memo on a question"))])
     assert loop.ask("b" + FILLER).thinking_replayed == 1
+
+
+def test_a_deque_marks_what_its_first_reply_with_thinking_pushes_out():
+    loop = Loop(Compaction())
+    loop.api.play([{"content": "Plain.", "thinking": False}])
+    loop.ask("a")
+    loop.ask("b" + FILLER)
+    window = deque(loop.history[:3], maxlen=3)
+    size_limit(window, discards=True).append(loop.history[3])
+    loop.history = list(window)
+    assert loop.ask("c").thinking_replayed == 1
