@@ -92,7 +92,7 @@ def test_before_fails_for_its_own_reason(verify, case):
 
 
 def test_a_before_that_sends_no_thinking_back_proves_nothing_and_is_told_why(verify):
-    done = verify("chat_bot", "before", edit=('"assistant", reply.content', '"assistant", "Yes."'))
+    done = verify("chat_bot", "before", edit=("reply.content)", "reply.content[-1].text)"))
     assert done.returncode == 2
     assert "Found history-truncated, reply-altered, system-rebuilt." in done.stdout
     assert "more input" not in done.stdout
