@@ -5,52 +5,46 @@ import gc
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-from codemods.analysis.conversations import Conversation, conversations_of
+from codemods.analysis.conversations import Conversation
 from codemods.analysis.grouping import connected
-from codemods.analysis.histories import Send, sends_of
-from codemods.analysis.modules import Module, locate, module_of
+from codemods.analysis.modules import locate
 from codemods.analysis.prefilter import may_call_claude
-from codemods.analysis.project import MAX_REACH, Project
-from codemods.analysis.requests import requests_in
-from codemods.analysis.syntax import distinct, start, statement_of
+from codemods.analysis.project import Project
+from codemods.analysis.syntax import distinct
 from codemods.files.changes import Changes
 from codemods.files.discovery import discover
 from codemods.files.other_languages import uses_sdk
 from codemods.files.paths import relative
-from codemods.findings import Report, Skipped, in_order
+from codemods.findings import FixKind, Report, Skipped, in_order
+from codemods.judging import (
+    Place,
+    RuledOut,
+    Verdict,
+    conversations_in,
+    has_errors,
+    is_wanted,
+    place_of,
+    verdicts_on,
+)
 from codemods.rewrite.describing import describe, title_of
 from codemods.rewrite.draft import Draft
-from codemods.rewrite.planning import Decision, decide, decide_alone
+from codemods.rewrite.planning import MENDED_ALONE, Decision, decide_alone
 from codemods.rewrite.refreshing import stale_copies
 from codemods.rewrite.rendering import Plan, obstacle_to, render
 from codemods.rewrite.supply import Supply
 from codemods.rules import RULES, model_refuses, stale_helpers
-from codemods.rules.mended import still_open
 from codemods.rules.model_refuses import names_of_model, refusals
-from codemods.rules.rule import Cause, Rule
 from codemods.settings import Settings, UsageError
 
-IGNORE_COMMENT = re.compile(r"#\s*appendonly:\s*ignore\[([^\]]*)\]")
-CUT_SHORT = (
-    f"its requests were followed through only {MAX_REACH // 1000} KB of other files, "
-    "as the service is large; give the folders that matter instead"
-)
 RECURSION_LIMIT = 6000
 MODEL_ID = re.compile(r"[\w.:/-]*claude-(?:(?:opus|sonnet|haiku|fable|mythos)-\d|\d)[\w.:@-]*")
-
-
-@dataclass(frozen=True)
-class Verdict:
-    rule: Rule
-    cause: Cause
-    decision: Decision
-    is_optional: bool = False  # only reported: the decision is what `--no-errors-only` would do
 
 
 Verdicts = list[Verdict]
@@ -62,10 +56,18 @@ class Migration:
     plans: list[Plan]
     paths: Sequence[Path]
     supply: Supply
+    project: Project
 
     def changes(self, plans: Sequence[Plan] | None = None) -> Changes:
-        with _room_to_work():
-            return render(self.plans if plans is None else plans, self.supply, self.paths)
+        return self._all_changes if plans is None else self._rendered(plans)
+
+    @cached_property
+    def _all_changes(self) -> Changes:
+        return self._rendered(self.plans)
+
+    def _rendered(self, plans: Sequence[Plan]) -> Changes:
+        with _room_to_work(), self.project.memo.in_use():
+            return render(plans, self.supply, self.paths)
 
 
 def examine(
@@ -74,44 +76,81 @@ def examine(
     progress: Callable[[int, int], None] | None = None,
     *,
     prefilter: Callable[[bytes], bool] = may_call_claude,
+    checks_fixes: bool = True,
 ) -> Migration:
+    """With `checks_fixes`, each fix is analysed in turn, and gives way if it does not pass."""
     _validate(settings)
     paths = [Path(os.path.abspath(path)) for path in paths]
     tree = discover(paths, settings.exclude)
     project = Project(tree, paths)
-    report = Report(
+    found = Report(
         files=project.file_count, not_covered=list(filter(uses_sdk, tree.other)), search=tree.search
     )
     seeds = [path for path, content in project.contents.items() if prefilter(content)]
-    with _room_to_work():
-        sends = _sends_in(filter(None, map(project.module, seeds)))
-        conversations = conversations_of(sends)
-        supply = Supply(project, settings.runtime)
-        verdicts: dict[Conversation, Verdicts] = {}
-        for done, conversation in enumerate(conversations, 1):
-            with _working_on(module_of(conversation.requests[0].call)):
-                verdicts[conversation] = _supplied(_decide(conversation, settings), supply)
-            if progress:
-                progress(done, len(conversations))
-        if settings.model:
-            _move(verdicts, settings, settings.model)
-        plans = [
-            _plan(conversation, own, settings, report) for conversation, own in verdicts.items()
-        ]
-        plans = [*_refreshes(supply, settings, report), *(p for p in plans if p.draft.modules)]
-    report.requests = [locate(request.call) for request in distinct(send.request for send in sends)]
+    with _room_to_work(), project.memo.in_use():
+        conversations = conversations_in(filter(None, map(project.module, seeds)))
+        requests = distinct(request for each in conversations for request in each.requests)
+        found.requests = sorted(locate(request.call) for request in requests)
+        ruled_out: dict[Place, set[FixKind]] = defaultdict(set)
+        while True:
+            supply, report = Supply(project, settings.runtime), replace(found, findings=[])
+            verdicts = _verdicts(conversations, settings, supply, ruled_out, progress)
+            plans = [_plan(each, own, settings, report) for each, own in verdicts.items()]
+            plans = [*_refreshes(supply, settings, report), *(p for p in plans if p.draft.modules)]
+            migration = Migration(report, plans, paths, supply, project)
+            failed = _failed_fixes(migration, verdicts, settings) if checks_fixes else []
+            if not failed:
+                break
+            for place, kind in failed:
+                ruled_out[place].add(kind)
     report.findings = in_order(report.findings)
-    unfinished = dict.fromkeys(project.cut_short, CUT_SHORT) | project.unreadable
-    report.skipped = tree.skipped + [Skipped(Path(p), why) for p, why in sorted(unfinished.items())]
-    return Migration(report, plans, paths, supply)
+    unread = sorted(project.unreadable.items())
+    report.skipped = tree.skipped + [Skipped(Path(path), why) for path, why in unread]
+    return migration
 
 
-def _sends_in(modules: Iterable[Module]) -> list[Send]:
-    sends: list[Send] = []
-    for module in modules:
-        with _working_on(module):
-            sends += [send for request in requests_in(module) for send in sends_of(request)]
-    return sends
+def _verdicts(
+    conversations: Sequence[Conversation],
+    settings: Settings,
+    supply: Supply,
+    ruled_out: RuledOut,
+    progress: Callable[[int, int], None] | None,
+) -> dict[Conversation, Verdicts]:
+    verdicts: dict[Conversation, Verdicts] = {}
+    for done, conversation in enumerate(conversations, 1):
+        verdicts[conversation] = _supplied(verdicts_on(conversation, settings, ruled_out), supply)
+        if progress:
+            progress(done, len(conversations))
+    if settings.model:
+        _move(verdicts, settings, settings.model)
+    return verdicts
+
+
+def _failed_fixes(
+    migration: Migration, verdicts: dict[Conversation, Verdicts], settings: Settings
+) -> list[tuple[Place, FixKind]]:
+    """The requests that would still not be proved, or under the ledger, with the fix tried."""
+    tried: dict[Place, FixKind] = {}
+    for conversation, own in verdicts.items():
+        for verdict in own:
+            is_applied = verdict.decision.draft is not None and not verdict.is_optional
+            if is_applied and verdict.cause.need not in MENDED_ALONE:
+                tried |= dict.fromkeys(map(place_of, conversation.requests), verdict.decision.fix)
+    if not tried:
+        return []
+    edited = {str(file.path): file.after or b"" for file in migration.changes().own_files}
+    result = migration.project.with_contents(edited)
+    with result.memo.in_use():
+        modules = filter(None, map(result.module, distinct(path for path, _ in tried)))
+        failing = [each for each in conversations_in(modules) if _is_tried(each, tried)]
+        failing = [each for each in failing if has_errors(each, settings)]
+        places = [place_of(request) for each in failing for request in each.requests]
+    unwritten = {str(each.path) for each in migration.changes().skipped}
+    return [(p, tried[p]) for p in places if p in tried and not unwritten]
+
+
+def _is_tried(conversation: Conversation, tried: Collection[Place]) -> bool:
+    return any(place_of(request) in tried for request in conversation.requests)
 
 
 def _validate(settings: Settings) -> None:
@@ -135,36 +174,6 @@ def _room_to_work() -> Iterator[None]:
             gc.enable()
 
 
-@contextmanager
-def _working_on(module: Module) -> Iterator[None]:
-    module.project.start_from(module)
-    try:
-        yield
-    except RecursionError:
-        module.project.unreadable[module.path] = "its code nests too deeply to analyse"
-
-
-def _decide(conversation: Conversation, settings: Settings) -> Verdicts:
-    found = (
-        (rule, cause) for rule in RULES.values() if rule.find for cause in rule.find(conversation)
-    )
-    rules = {cause: rule for rule, raised in found if (cause := still_open(raised, conversation))}
-    wanted = [cause for cause, rule in rules.items() if _is_wanted(rule, cause.node, settings)]
-    due = [cause for cause in wanted if cause.fails or settings.mends_warnings]
-
-    def verdicts_on(causes: list[Cause]) -> Iterator[Verdict]:
-        for decision in decide(conversation, causes, list(rules), settings):
-            for cause in decision.causes:
-                yield Verdict(rules[cause], cause, decision)
-
-    verdicts = list(verdicts_on(due))
-    if due != wanted:
-        # Mending the warnings too may take another kind of fix, so it is planned on its own.
-        warnings = (each for each in verdicts_on(wanted) if each.cause not in due)
-        verdicts += (replace(each, is_optional=True) for each in warnings)
-    return verdicts
-
-
 def _supplied(verdicts: Verdicts, supply: Supply) -> Verdicts:
     """A fix whose helpers cannot be had is left to a person."""
     drafts = {verdict.decision.draft for verdict in verdicts}
@@ -177,8 +186,8 @@ def _supplied(verdicts: Verdicts, supply: Supply) -> Verdicts:
 
 
 def _refreshes(supply: Supply, settings: Settings, report: Report) -> Iterator[Plan]:
-    is_wanted = partial(_is_wanted, stale_helpers.RULE, settings=settings)
-    for folder, finding in stale_copies(supply, is_wanted):
+    is_reported = partial(is_wanted, stale_helpers.RULE, settings=settings)
+    for folder, finding in stale_copies(supply, is_reported):
         report.findings.append(finding)
         if finding.fix != "manual":
             yield Plan(relative(folder), [finding], Draft(), refreshes=folder)
@@ -201,7 +210,7 @@ def _move(verdicts: dict[Conversation, Verdicts], settings: Settings, model: str
         for conversation, verdict in found:
             if is_stuck and verdict.decision.draft:
                 verdict = _left_to_a_person(verdict, "the errors that need a person come first")
-            if _is_wanted(rule, verdict.cause.node, settings):
+            if is_wanted(rule, verdict.cause.node, settings):
                 verdicts[group[0] if verdict.decision.draft else conversation].append(verdict)
 
 
@@ -228,19 +237,3 @@ def _plan(
         if decision.draft is not None:
             plan.draft.absorb(decision.draft)
     return plan
-
-
-def _is_wanted(rule: Rule, node: ast.AST, settings: Settings) -> bool:
-    if rule.name in settings.ignore or (settings.select and rule.name not in settings.select):
-        return False
-    return not _is_ignored(rule, node)
-
-
-def _is_ignored(rule: Rule, node: ast.AST) -> bool:
-    """By a comment on the cause's line, on its statement's first line, or on the line above."""
-    lines, first = module_of(node).source.lines, start(statement_of(node))[0]
-    above = lines[first - 2] if first > 1 and lines[first - 2].lstrip().startswith("#") else ""
-    comments = IGNORE_COMMENT.findall(
-        "\n".join([lines[start(node)[0] - 1], lines[first - 1], above])
-    )
-    return rule.name in re.findall(r"[\w-]+", " ".join(comments))

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from codemods.analysis.flow import Value, origins
+from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, module_of
 from codemods.analysis.requests import Request
 from codemods.analysis.symbols import External, inheritance, resolve
-from codemods.analysis.syntax import distinct, parent, remembered
+from codemods.analysis.syntax import distinct, parent
 
 _PLATFORMS = ("", "Bedrock", "BedrockMantle", "Vertex", "Foundry", "AWS", "GoogleCloud")
 SDK_CLIENTS = {f"{kind}Anthropic{platform}" for kind in ("", "Async") for platform in _PLATFORMS}

@@ -4,6 +4,12 @@ import ast
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from codemods.analysis.echoing import (
+    PLAIN_REPLIES,
+    is_opaque,
+    lets_thinking_out,
+    sends_thinking_back,
+)
 from codemods.analysis.flow import Value, aliases, origins
 from codemods.analysis.grouping import connected
 from codemods.analysis.histories import Derivation, Entry, Send, leading_to
@@ -11,7 +17,8 @@ from codemods.analysis.lifetime import Lifetime
 from codemods.analysis.lists import is_fresh, is_kept
 from codemods.analysis.modules import module_of
 from codemods.analysis.parts import parts_of
-from codemods.analysis.replies import Echo, Form, entry_echoes, stored_echoes
+from codemods.analysis.places import are_linked
+from codemods.analysis.replies import Echo, entry_echoes, stored_echoes
 from codemods.analysis.requests import Request, request_at
 from codemods.analysis.symbols import callees, callers
 from codemods.analysis.syntax import (
@@ -32,8 +39,10 @@ from codemods.analysis.variation import Variation
 
 
 class Conversation:
-    def __init__(self, sends: list[Send]) -> None:
+    def __init__(self, sends: list[Send], others: Sequence[Request] = ()) -> None:
+        """`others` are all the requests of the run."""
         self.sends = sends
+        self._others = others
         self._views: dict[ast.AST, bool] = {}
         self.requests = distinct(send.request for send in sends)
         self.lists = distinct(node for send in sends for node in send.lists)
@@ -44,15 +53,26 @@ class Conversation:
     @cached_property
     def is_stored(self) -> bool:
         """Whether the history is loaded or received from outside the program's memory."""
-        return not all(map(is_fresh, self.roots))
+        return not self.is_followed or not all(map(is_fresh, self.roots))
 
     @property
-    def is_in_full_view(self) -> bool:
-        """Whether the analysis saw all the code that can touch the history."""
-        modules = [module_of(request.call) for request in self.requests]
-        return not self.is_stored and not any(
-            m.project.is_in_large_service(m.path) for m in modules
-        )
+    def is_saved(self) -> bool:
+        """Whether the program itself loads it, so that it may outlive the process."""
+        return any(not is_fresh(root) and not isinstance(root, ast.arg) for root in self.roots)
+
+    @property
+    def is_provider_layer(self) -> bool:
+        """Whether it only converts and sends what callers out of sight hand it."""
+        return self.is_received and any(derivation.loop for derivation in self.derivations)
+
+    @property
+    def is_received(self) -> bool:
+        return any(isinstance(home, ast.arg) for home in self.homes)
+
+    @cached_property
+    def is_followed(self) -> bool:
+        """Whether each request's `messages` could be traced at all."""
+        return all(send.is_followed and send.lists for send in self.sends)
 
     @cached_property
     def homes(self) -> list[ast.AST]:
@@ -134,6 +154,11 @@ class Conversation:
     def _is_own(self, echo: Echo) -> bool:
         return any(producer in self.requests for producer in echo.producers)
 
+    def answers(self, echo: Echo) -> bool:
+        """Whether the reply is to one of its own requests, or to one that opens it."""
+        own = [*self.requests, *(send.request for send in self.openers)]
+        return all(producer in own for producer in echo.producers)
+
     @cached_property
     def nodes_near_requests(self) -> list[ast.AST]:
         functions: list[ast.AST] = []
@@ -149,7 +174,7 @@ class Conversation:
     @cached_property
     def openers(self) -> list[Send]:
         """Requests with a list of their own whose reply this history replays."""
-        whole = (echo for echo in self.echoes if echo.form is Form.WHOLE)
+        whole = (echo for echo in self.echoes if echo.replays)
         producers = distinct(request for echo in whole for request in echo.producers)
         here = {function_of(request.call) for request in self.requests}
         return [
@@ -158,7 +183,9 @@ class Conversation:
 
     @property
     def is_multi_turn(self) -> bool:
-        return bool(self.echoes) or self.is_stored or any(map(is_kept, self.roots))
+        if self.is_stored or self.echoes or self.opaque_entries:
+            return True
+        return any(map(is_kept, self.roots))
 
     @cached_property
     def lifetime(self) -> Lifetime:
@@ -166,12 +193,45 @@ class Conversation:
 
     @cached_property
     def variation(self) -> Variation:
-        return Variation(self.lifetime)
+        return Variation(self.lifetime, is_strict=True)
+
+    @cached_property
+    def opaque_entries(self) -> list[Entry]:
+        """The messages that may be replies, in a form that was not seen."""
+        return [added for added in self.entries if not added.converted and is_opaque(added)]
+
+    @cached_property
+    def has_unseen_thinking(self) -> bool:
+        """Whether thinking may reach a request by some way other than a known echo."""
+        if not self.is_followed:
+            return True
+        is_opaque = self.is_stored or bool(self.opaque_entries)
+        if any(request.transport not in PLAIN_REPLIES for request in self.requests):
+            return is_opaque or bool(self.echoes)
+        if is_opaque and any(map(lets_thinking_out, [*self.requests, *self._near])):
+            return True
+        if any(echo.replays for echo in self.echoes) or not (is_opaque or self.echoes):
+            return False
+        # What looks like text alone is checked from the other end too.
+        is_rebuilt = any(added.converted for added in self.entries)
+        return any(
+            sends_thinking_back(request) or (is_rebuilt and lets_thinking_out(request))
+            for request in self.requests
+        )
+
+    @property
+    def _near(self) -> list[Request]:
+        """The other requests whose replies may end up in the same store."""
+        modules = {module_of(node) for node in (*self.lists, *(r.call for r in self.requests))}
+        others = (request for request in self._others if request not in self.requests)
+        return [r for r in others if any(are_linked(module_of(r.call), m) for m in modules)]
 
     @cached_property
     def replay(self) -> Lifetime | None:
         """The span over which thinking is sent back: all of the history's life, a turn, or none."""
-        whole = [echo for echo in self.echoes if echo.form is Form.WHOLE]
+        if self.has_unseen_thinking:
+            return self.lifetime
+        whole = [echo for echo in self.echoes if echo.replays]
         if not whole:
             return None
         into = distinct(echo.into for echo in whole)
@@ -200,7 +260,7 @@ class Conversation:
 
     def _is_throwaway(self, made: ast.AST) -> bool:
         """Whether a list holds one turn only: it is neither kept nor saved."""
-        is_saved = any(echo.into is None and echo.form is Form.WHOLE for echo in self.echoes)
+        is_saved = any(echo.into is None and echo.replays for echo in self.echoes)
         if is_saved or len(aliases(made)) == 1 or _is_handed_on(made):
             return False
         is_loaded = made in self.homes and not is_fresh(made) and not is_kept(made)
@@ -237,7 +297,8 @@ def _top(node: ast.AST) -> ast.AST:
 
 def conversations_of(sends: Sequence[Send]) -> list[Conversation]:
     """Sends that share a root are one conversation."""
-    return list(map(Conversation, connected(sends, _shared_lists)))
+    requests = distinct(send.request for send in sends)
+    return [Conversation(group, requests) for group in connected(sends, _shared_lists)]
 
 
 def _shared_lists(send: Send) -> Iterator[Hashable]:

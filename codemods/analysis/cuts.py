@@ -9,35 +9,33 @@ from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, origins
 from codemods.analysis.histories import Derivation
 from codemods.analysis.lists import is_fresh
+from codemods.analysis.memo import remembered, spend
 from codemods.analysis.replies import makeup
-from codemods.analysis.requests import asks_claude
+from codemods.analysis.requests import Request, asks_claude, request_at
+from codemods.analysis.symbols import callees
 from codemods.analysis.syntax import (
     called_name,
     conditions_around,
+    contains,
+    entry,
     function_of,
     integer,
     is_store,
     keyword,
-    last_name,
     lineage,
     loops_around,
-    mentions,
-    mentions_own_name,
     method_call,
     own_nodes,
     parent,
-    remembered,
     statement_of,
     string,
     subscript_of,
 )
+from codemods.analysis.uses import SERIALISERS
+from codemods.analysis.vocabulary import mentions
 
 SQL_LIMIT = re.compile(r"\bLIMIT\s+(?!1\b)|\bLIMIT\s*$", re.IGNORECASE)
-SQL_PRUNING = re.compile(
-    r"(?is)\bDELETE\s+FROM\s+\S*(mess|convers|histor|chat|turn).*\b(LIMIT|OFFSET)\b"
-)
-SUMMARY = ("summar", "digest", "condens")
-STORAGE = ("dump", "dumps", "execute", "save", "write", "store", "persist")
+SQL_PRUNING = re.compile(r"(?is)\bDELETE\s+FROM\b.*\b(LIMIT|OFFSET)\b")
 
 
 @dataclass(frozen=True)
@@ -45,45 +43,52 @@ class Cut:
     node: ast.AST
     how: str
     in_storage: bool = False  # the query or platform never hands the old messages over
-    in_summariser: bool = False  # its function has a summary written
-
-    @property
-    def region(self) -> ast.AST:
-        """The code that makes up the cut: its function, or the branch of a longer one."""
-        function = function_of(self.node)
-        if function is not None and (
-            self.in_summariser
-            or mentions_own_name(function, *SUMMARY, "compact", "compress")
-            or not asks_claude(function, wrappers=0)
-        ):
-            return function
-        branches = [node for node in lineage(self.node) if isinstance(node, ast.If)]
-        return branches[-1] if branches else statement_of(self.node)
-
-    @property
-    def is_summarized(self) -> bool:
-        names = (last_name(node).lower() for node in own_nodes(self.region))
-        is_named = any(part in name for name in names for part in SUMMARY)
-        return not self.in_storage and (is_named or self.in_summariser)
+    is_summarized: bool = False  # a message that is made from the old ones takes their place
 
 
 @remembered
 def cuts_of(conversation: Conversation) -> list[Cut]:
-    """One cut for each piece of code that enforces a limit."""
-    if not conversation.roots:
-        return []
+    """One cut for each piece of code that drops messages."""
     by_place: dict[tuple[ast.AST, bool], Cut] = {}
-    for cut in removals_of(conversation):
-        if _has_summary_written(function_of(cut.node), conversation):
-            cut = replace(cut, in_summariser=True)
-        by_place.setdefault((function_of(cut.node) or cut.region, cut.is_summarized), cut)
+    for cut in removals_of(conversation) if conversation.roots else ():
+        region = _region_of(cut.node, conversation)
+        cut = replace(cut, is_summarized=not cut.in_storage and _summarises(region, conversation))
+        by_place.setdefault((function_of(cut.node) or region, cut.is_summarized), cut)
     return list(by_place.values())
 
 
-def _has_summary_written(function: ast.AST | None, conversation: Conversation) -> bool:
-    if function is None or conversation.lifetime.sends_within(function):
-        return False
-    return asks_claude(function, wrappers=0) and mentions(function, *SUMMARY)
+def _region_of(cut: ast.AST, conversation: Conversation) -> ast.AST:
+    """The code that makes up the cut: its function, or the branch of one that sends too."""
+    sends = conversation.lifetime.sends_within
+    function = function_of(cut)
+    if function is not None and not sends(function):
+        return function
+    branches = [node for node in lineage(cut) if isinstance(node, ast.If) and not sends(node)]
+    return branches[-1] if branches else statement_of(cut)
+
+
+def _summarises(region: ast.AST, conversation: Conversation) -> bool:
+    """Whether it has a model read the history, or adds a message made from the old ones."""
+    if not conversation.lifetime.sends_within(region) and asks_claude(region):
+        return any(not request.counts_only for request in _asked_in(region))
+    uses = set(conversation.uses)
+    for added in conversation.entries:
+        if added.converted or not contains(region, added.message.node):
+            continue
+        content = entry(added.message.node, "content")
+        steps = makeup(added.message.at(content), through_counts=False) if content else []
+        if any(request_at(step.node) or step.node in uses for step in steps):
+            return True
+    return False
+
+
+def _asked_in(region: ast.AST) -> Iterator[Request]:
+    places = [region]
+    for place in places:
+        for call in (node for node in own_nodes(place) if isinstance(node, ast.Call)):
+            spend()
+            yield from filter(None, [request_at(call)])
+            places += (function for function in callees(call) if function not in places)
 
 
 @remembered
@@ -121,8 +126,16 @@ def _derived_cuts(derivation: Derivation) -> Iterator[Cut]:
             for node in own_nodes(loop)
         ):
             yield Cut(loop, "a loop keeps only as many messages as fit")
-        elif any(mentions(test, "cutoff", "expir", "ttl", "max_age") for test in _tests(loop)):
-            yield Cut(loop, "messages are dropped by age")
+        elif any(map(_is_ordering, _tests(loop))):
+            yield Cut(loop, "messages are dropped by their age or place")
+
+
+def _is_ordering(test: ast.expr) -> bool:
+    """Such as `message.time > cutoff`, as opposed to a test of a role or a length."""
+    match test:
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+            return isinstance(parent(test), ast.comprehension) and not mentions(test, "len")
+    return False
 
 
 def _is_reversed(messages: ast.expr) -> bool:
@@ -136,17 +149,15 @@ def _tests(loop: ast.AST) -> Iterator[ast.expr]:
 
 
 def _drops_head(sliced: ast.Subscript, span: ast.Slice) -> bool:
-    if span.lower is None or integer(span.lower) in (0, -1) or _follows_server_summary(sliced):
+    if span.lower is None or integer(span.lower) in (0, -1) or follows_server_summary(sliced):
         return False
     if (integer(span.lower) or 0) > 0:
         # A fixed offset only slides when the result replaces the list.
         targets = getattr(statement_of(sliced), "targets", ())
         name = ast.unparse(sliced.value)
         replaced = any(ast.unparse(target).removesuffix("[:]") == name for target in targets)
-        return replaced or (
-            isinstance(parent(sliced), ast.Return)
-            and mentions_own_name(function_of(sliced), "trim", "trunc", "prune")
-        )
+        is_tested = any(mentions(test, "len") for test in conditions_around(sliced))
+        return replaced or (isinstance(parent(sliced), ast.Return) and is_tested)
     if isinstance(span.lower, ast.BinOp) and integer(span.lower.right) == 1:
         heads = (n.upper for n in ast.walk(statement_of(sliced)) if isinstance(n, ast.Slice))
         if any(head and ast.dump(head) == ast.dump(span.lower.left) for head in heads):
@@ -155,7 +166,10 @@ def _drops_head(sliced: ast.Subscript, span: ast.Slice) -> bool:
     return not all(called_name(o.node) == "len" for o in origins(Value(span.lower)))
 
 
-def _follows_server_summary(node: ast.AST) -> bool:
+def follows_server_summary(node: ast.Subscript) -> bool:
+    """Whether it cuts at a place that the program found by looking for a compaction block."""
+    if any(isinstance(n, ast.UnaryOp) or called_name(n) == "len" for n in ast.walk(node.slice)):
+        return False
     function = function_of(node) or statement_of(node)
     bounds = (
         o.node
@@ -182,7 +196,7 @@ def _cuts_in_place(use: ast.AST) -> Iterator[Cut]:
     elif item and not isinstance(item.ctx, ast.Load):
         index = item.slice
         if isinstance(index, ast.Slice):
-            if index.upper is not None and not _follows_server_summary(item):
+            if index.upper is not None and not follows_server_summary(item):
                 yield Cut(item, "the oldest messages are deleted")
         elif not is_store(item) and _is_near_head(index):
             yield Cut(item, "the oldest messages are deleted")
@@ -234,7 +248,7 @@ def _limits(call: ast.Call) -> bool:
 def _is_saved(tail: ast.AST) -> bool:
     statements = (statement_of(alias) for alias in aliases(tail))
     return any(
-        called_name(node).lstrip("_").startswith(STORAGE)
+        called_name(node) in SERIALISERS
         for statement in statements
         for node in own_nodes(statement)
     ) or any(is_store(alias) and isinstance(alias, ast.Subscript) for alias in aliases(tail))

@@ -8,7 +8,8 @@ from enum import Enum
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, alternatives, key_of, origins, trace
 from codemods.analysis.histories import leading_to
-from codemods.analysis.replies import reply_behind
+from codemods.analysis.memo import remembered
+from codemods.analysis.replies import producers_of, reply_behind
 from codemods.analysis.requests import asks_claude
 from codemods.analysis.symbols import callees
 from codemods.analysis.syntax import (
@@ -24,27 +25,23 @@ from codemods.analysis.syntax import (
     is_store,
     last_name,
     lineage,
-    mentions,
-    mentions_own_name,
     method_call,
     own_nodes,
     parent,
     receiver_of,
-    remembered,
     start,
     statement_of,
+    string,
     subscript_of,
-    words,
 )
 from codemods.analysis.thinking import excludes_thinking
+from codemods.analysis.uses import moves_cache_marker
 from codemods.analysis.variables import reaching
+from codemods.analysis.vocabulary import mentions
 
-TEXT_FIELDS = ("content", "text", "output", "input", "source", "data", "result", "parts")
-RESULT_WORDS = ("tool_result", "toolresult", "screenshot", "tool_output")
-SHORTENING = (
-    *("trunc", "omit", "remov", "clear", "drop", "elid", "stub"),
-    *("placeholder", "short", "prun", "compact", "trim", "strip_"),
-)
+# The API's own fields and types.
+TEXT_FIELDS = ("content", "text", "input", "source", "data")
+RESULT_TYPES = ("tool_result", "tool_use_id", "tool", "image")
 
 
 class Target(Enum):
@@ -92,9 +89,7 @@ def _target(region: ast.AST) -> Target:
     code = with_helpers(region)
     if any(map(excludes_thinking, (test for place in code for test in filters_in(place)))):
         return Target.THINKING
-    is_results = any(mentions(place, *RESULT_WORDS) for place in code)
-    is_results = is_results or "tool" in words(region) or _copies_inner_content(region)
-    if is_results or mentions_own_name(region, "image", "result", "output"):
+    if any(mentions(place, *RESULT_TYPES) for place in code) or _copies_inner_content(region):
         return Target.RESULTS
     return Target.MESSAGE
 
@@ -111,7 +106,7 @@ def _copies_inner_content(region: ast.AST) -> bool:
 
 def _is_tool_field(change: ast.AST, conversation: Conversation) -> bool:
     """Of all blocks, only a tool's have `input` or a `content` of their own."""
-    containers = list(_containers(change))
+    containers = list(containers_of(change))
     kept = {alias for made in conversation.result_lists for alias in aliases(made)}
     outer = [node for node in containers[1:] if node in kept or reply_behind(node) is not None]
     is_input = key_of(getattr(change, "slice", None)) == "input"
@@ -130,7 +125,6 @@ def filters_in(region: ast.AST) -> Iterator[ast.expr]:
 def _only_marks_cache(node: ast.AST) -> bool:
     return mentions(region_of(node), "cache_control") and (
         mentions(statement_of(node), "cache_control")
-        or mentions_own_name(function_of(node), "cach")
         or any(mentions(test, "isinstance") for test in conditions_around(node))
     )
 
@@ -146,8 +140,8 @@ def _changes_in_place(conversation: Conversation) -> Iterator[ast.AST]:
         if not conversation.lifetime.repeats(Value(change)) or _assembles_reply(change):
             continue
         on_copy = is_on_copy(change, conversation)
-        if _is_newest(change):
-            if (on_copy and not _merges_neighbours(change)) or _follows_request(
+        if is_newest(change):
+            if (on_copy and not _merges_neighbours(change)) or follows_request(
                 change, conversation
             ):
                 yield change
@@ -158,15 +152,12 @@ def _changes_in_place(conversation: Conversation) -> Iterator[ast.AST]:
 def _assembles_reply(change: ast.AST) -> bool:
     """Filling in a block from stream events happens before it is ever sent."""
     loops = (loop for loop in lineage(change) if isinstance(loop, For))
-    return any(mentions(loop.target, "event", "chunk", "delta") for loop in loops)
+    return any(producers_of(Value(loop.iter)) for loop in loops)
 
 
 def _is_cut_down(change: ast.AST) -> bool:
-    return (
-        mentions(region_of(change), *RESULT_WORDS)
-        and not mentions_own_name(function_of(change), "cach")
-        and key_of(getattr(change, "slice", None)) == "content"
-    )
+    is_content = key_of(getattr(change, "slice", None)) == "content"
+    return is_content and not mentions(assigned(change) or change, "cache_control")
 
 
 def _change_to(part: ast.AST, *, is_history: bool) -> ast.AST | None:
@@ -191,7 +182,7 @@ def _change_to(part: ast.AST, *, is_history: bool) -> ast.AST | None:
             )
         is_change = name in ("append", "insert", "extend", "pop", "remove", "clear")
         return call if is_change and _is_content(part) else None
-    if isinstance(outer, ast.Attribute) and is_store(outer) and outer.attr in TEXT_FIELDS:
+    if isinstance(outer, ast.Attribute) and is_store(outer) and not moves_cache_marker(outer):
         return outer
     return None
 
@@ -200,7 +191,7 @@ def _is_content(node: ast.AST) -> bool:
     return any(reply_behind(step.node) is not None for step, _ in trace(Value(node)))
 
 
-def _containers(change: ast.AST) -> Iterator[ast.AST]:
+def containers_of(change: ast.AST) -> Iterator[ast.AST]:
     """The expressions that the changed thing is reached through, following local names."""
     pending, function = [change], function_of(change)
     for node in pending:
@@ -226,14 +217,14 @@ def _given_to(target: ast.AST) -> ast.AST | None:
     return assigned(target) or getattr(parent(target), "iter", None)
 
 
-def _is_newest(change: ast.AST) -> bool:
-    indexes = [n for n in _containers(change) if isinstance(n, ast.Subscript)]
+def is_newest(change: ast.AST) -> bool:
+    indexes = [n for n in containers_of(change) if isinstance(n, ast.Subscript)]
     return any(integer(n.slice) == -1 and not _is_content(n.value) for n in indexes)
 
 
 def is_on_copy(change: ast.AST, conversation: Conversation) -> bool:
     """Whether the change reaches only what is sent, not what is kept."""
-    for node in _containers(change):
+    for node in containers_of(change):
         if called_name(node) in ("deepcopy", "dict") or (
             isinstance(node, ast.Dict) and None in node.keys
         ):
@@ -248,12 +239,12 @@ def is_on_copy(change: ast.AST, conversation: Conversation) -> bool:
 def _merges_neighbours(change: ast.AST) -> bool:
     return any(isinstance(outer, Loop) for outer in lineage(change)) and any(
         sum(last_name(node) == "role" or key_of(node) == "role" for node in ast.walk(test)) > 1
-        or mentions(test, "tool")
+        or mentions(test, "tool", "tool_result")
         for test in conditions_around(change)
     )
 
 
-def _follows_request(change: ast.AST, conversation: Conversation) -> bool:
+def follows_request(change: ast.AST, conversation: Conversation) -> bool:
     """Whether the newest message is changed after it was sent, before anything is added."""
     here = function_of(change)
     calls = (
@@ -280,6 +271,10 @@ def _depends_on_position(region: ast.AST) -> bool:
     return False
 
 
+def _counts(region: ast.AST) -> bool:
+    return mentions(region, "sum")
+
+
 def _changes_in_copies(conversation: Conversation) -> Iterator[ast.AST]:
     for derivation in conversation.derivations:
         loop = derivation.loop
@@ -290,13 +285,26 @@ def _changes_in_copies(conversation: Conversation) -> Iterator[ast.AST]:
         if target is Target.MESSAGE:
             if replaces and any(filters_in(loop)):
                 yield loop
-        elif (replaces or _depends_on_position(region)) and _alters_content(region, target):
+        elif (replaces or _depends_on_position(region) or _counts(region)) and _alters_content(
+            region, target
+        ):
             yield loop
 
 
 def _alters_content(region: ast.AST, target: Target) -> bool:
     if target is Target.THINKING:
         return True
-    return any(
-        mentions(place, *SHORTENING) for place in with_helpers(region)
-    ) and not mentions_own_name(region, "orphan", "repair", "sanit", "valid")
+    return any(map(_is_shortened, (n for place in with_helpers(region) for n in own_nodes(place))))
+
+
+def _is_shortened(node: ast.AST) -> bool:
+    """Whether it gives a block a placeholder, or a piece of its content, or fewer parts."""
+    content = entry(node, "content") if isinstance(node, ast.Dict) else None
+    if is_store(node) and key_of(getattr(node, "slice", None)) == "content":
+        content = assigned(node)
+    for made in origins(Value(content)) if content else ():
+        is_filtered = isinstance(made.node, ast.ListComp) and bool(made.node.generators[0].ifs)
+        is_cut = any(isinstance(part, ast.Slice) for part in ast.walk(made.node))
+        if string(made.node) or is_filtered or is_cut or isinstance(made.node, ast.JoinedStr):
+            return True
+    return False

@@ -7,6 +7,7 @@ from enum import Flag, auto
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, key_of, origins, sources, stored_items
 from codemods.analysis.helpers import wrapped_by_helper
+from codemods.analysis.memo import settled
 from codemods.analysis.symbols import External, callees, callers, is_self, resolve
 from codemods.analysis.syntax import (
     Comprehension,
@@ -60,13 +61,10 @@ class Evidence:
         self._conversation = conversation
         self._lists = set(conversation.uses)
         self._parts = set(conversation.parts)
-        self._known: dict[ast.AST, Depends] = {}
 
+    @settled(Depends.NOTHING)
     def of(self, node: ast.AST) -> Depends:
-        if node not in self._known:
-            self._known[node] = Depends.NOTHING  # a cycle, as in `total += n`, adds nothing
-            self._known[node] = self._work_out(node)
-        return self._known[node]
+        return self._work_out(node)
 
     def of_all(self, nodes: Iterable[ast.AST | None]) -> Depends:
         found = Depends.NOTHING
@@ -89,7 +87,8 @@ class Evidence:
                 return self.of(test) & ~Depends.WORDS if test in self._parts else self.of(test)
         return self.of(test)
 
-    def occasion(self, node: ast.AST, seen: tuple[ast.AST, ...] = ()) -> Depends:
+    @settled(Depends.OUTSIDE)
+    def occasion(self, node: ast.AST) -> Depends:
         """What decides that this runs beside a request, on the most ordinary way there."""
         if any(isinstance(outer, ast.ExceptHandler) for outer in lineage(node)):
             return Depends.OUTSIDE
@@ -100,11 +99,11 @@ class Evidence:
                 return found
             found |= _union(map(self.of_test, _deciding(inner)))
         function = function_of(node)
-        if function is None or function in seen:
+        if function is None:
             return Depends.OUTSIDE
         if isinstance(function, ast.Lambda):
-            return found | self.occasion(function, (*seen, function))
-        ways = [self.occasion(call, (*seen, function)) for call in callers(function)]
+            return found | self.occasion(function)
+        ways = [self.occasion(call) for call in callers(function)]
         return found | next(filter(is_structural, ways), Depends.OUTSIDE)
 
     def _sends(self, statement: ast.AST) -> bool:
@@ -139,6 +138,8 @@ class Evidence:
                 return self._binding(node)
             case ast.Name() | ast.alias() | ast.Attribute():
                 return self._lookup(node)
+            case ast.Subscript(slice=ast.UnaryOp()) if node.value not in self._lists:
+                return self.of(node.value) | self.of(node.slice) | Depends.SIZE
             case ast.Subscript():
                 is_listed = isinstance(key_of(node.slice), str) and node not in self._parts
                 return self._lookup(node) if is_listed else self.of_all(children(node))
@@ -204,9 +205,9 @@ class Evidence:
             return Depends.OUTSIDE  # it goes through the input
         if called_name(loop.iter) == "enumerate" and target is _first(parent(target)):
             return Depends.NOTHING
-        if target in self._parts:
-            return Depends.WORDS
         made = [origin.node for origin in origins(Value(loop.iter))]
+        if target in self._parts and not all(isinstance(m, ast.ListComp) for m in made):
+            return Depends.WORDS
         is_written = all(
             isinstance(m, ast.List | ast.ListComp) or called_name(m) == "range" for m in made
         )

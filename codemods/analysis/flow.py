@@ -2,10 +2,11 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from codemods.analysis.helpers import PREPARERS, helper_called, helper_named, wrapped_by_helper
+from codemods.analysis.memo import remembered, spend
 from codemods.analysis.places import (
     field_arguments,
     field_values,
@@ -38,7 +39,6 @@ from codemods.analysis.syntax import (
     method_call,
     parent,
     receiver_of,
-    remembered,
     results,
     string,
 )
@@ -49,8 +49,7 @@ Frames = tuple[tuple[Function, ast.Call], ...]
 Key = str | int | None  # None: any item
 
 MAX_FRAMES = 8
-MAX_VISITS = 12  # of one node, under different frames
-MAX_NESTING = 6  # containers within containers
+MAX_VISITS = 4  # of one node, under different frames
 COPIERS = ("list", "tuple", "dict", "reversed", "sorted", "copy", "deepcopy", "deque", "values")
 GETTERS = ("get", "setdefault", "pop", "popleft")
 
@@ -71,59 +70,51 @@ class Value(NamedTuple):
         return chosen or callers(function)
 
 
-def origins(value: Value, nesting: int = 0) -> list[Value]:
+def origins(value: Value) -> list[Value]:
     """The expressions that make this object, or past which it cannot be followed."""
-    return [step for step, is_origin in trace(value, nesting) if is_origin]
+    return [step for step, is_origin in trace(value) if is_origin]
 
 
-def trace(value: Value, nesting: int = 0) -> list[tuple[Value, bool]]:
+@remembered
+def trace(value: Value) -> Iterator[tuple[Value, bool]]:
     """Every step back from a value, and whether it is an origin."""
-    known = value.node.__dict__.setdefault("traces", {})
-    if value.frames not in known:
-        known[value.frames] = []
-        steps, queue, seen, visits = [], [value], {value}, Counter[ast.AST]()
-        for step in queue:
-            earlier = sources(step, nesting)
-            steps.append((step, not earlier or step in earlier))
-            for source in earlier:
-                if source not in seen and visits[source.node] < MAX_VISITS:
-                    seen.add(source)
-                    visits[source.node] += 1
-                    queue.append(source)
-        known[value.frames] = steps
-    found: list[tuple[Value, bool]] = known[value.frames]
-    return found
+    queue, seen, visits = [value], {value}, Counter[ast.AST]()
+    for step in queue:
+        spend()
+        earlier = sources(step)
+        yield step, not earlier or step in earlier
+        for source in earlier:
+            # Without its frames, a value stands for every way of reaching it.
+            source = source if visits[source.node] < MAX_VISITS else Value(source.node)
+            if source not in seen:
+                seen.add(source)
+                visits[source.node] += 1
+                queue.append(source)
 
 
-def sources(value: Value, nesting: int = 0) -> list[Value]:
+@remembered
+def sources(value: Value) -> list[Value]:
     """One step back. It includes the value itself when part of it comes from outside."""
-    known: dict[Frames, list[Value]] = value.node.__dict__.setdefault("sources", {})
-    if value.frames not in known:
-        known[value.frames] = _sources(value, nesting)
-    return known[value.frames]
-
-
-def _sources(value: Value, nesting: int) -> list[Value]:
     node = value.node
     match node:
         case ast.arg():
-            return [] if is_self(node) else _arguments(value, node, nesting)
+            return [] if is_self(node) else _arguments(value, node)
         case ast.alias():
             variable = imported_variable(node)
             return list(map(value.at, variable.bindings if variable else ()))
         case _ if is_store(node):
-            return _bound(value, nesting)
+            return _bound(value)
         case ast.Name() if not helper_named(node):
             found = [*definitions(node), *_foreign_stores(node)]
             return list(map(value.at, found))
         case ast.Attribute() if last_name(node.value) == "session_state":
-            return items(value.at(node.value), node.attr, nesting, outside=())
+            return items(value.at(node.value), node.attr, outside=())
         case ast.Attribute():
             return list(map(value.at, _attribute_stores(node)))
         case ast.Subscript() if not isinstance(node.slice, ast.Slice):
-            return items(value.at(node.value), key_of(node.slice), nesting, outside=[value])
+            return items(value.at(node.value), key_of(node.slice), outside=[value])
         case ast.Call():
-            return _call_results(value, node, nesting)
+            return _call_results(value, node)
     return list(map(value.at, alternatives(node)))
 
 
@@ -162,7 +153,7 @@ def _attribute_stores(node: ast.Attribute) -> Iterator[ast.AST]:
             yield from results(member)
 
 
-def _arguments(value: Value, parameter: ast.arg, nesting: int) -> list[Value]:
+def _arguments(value: Value, parameter: ast.arg) -> list[Value]:
     function = parent(parent(parameter))
     if parameter in (function.args.kwarg, function.args.vararg):
         return []
@@ -173,25 +164,25 @@ def _arguments(value: Value, parameter: ast.arg, nesting: int) -> list[Value]:
             found.append(inside.at(given))
         if given is default_of(parameter):
             for spread in (k.value for k in call.keywords if k.arg is None):
-                found += items(inside.at(spread), parameter.arg, nesting, outside=[value])
+                found += items(inside.at(spread), parameter.arg, outside=[value])
     default = default_of(parameter)
     return found or [value, *([value.at(default)] if default else [])]
 
 
-def _bound(target: Value, nesting: int) -> list[Value]:
+def _bound(target: Value) -> list[Value]:
     node, outer = target.node, parent(target.node)
     if isinstance(parent(outer), ast.ClassDef):
         return list(map(target.at, field_values(node)))
     if (given := assigned(node)) is not None:
         return [target.at(given)]
     if isinstance(outer, For | ast.comprehension):
-        return items(target.at(outer.iter), None, nesting, outside=[target])
+        return items(target.at(outer.iter), None, outside=[target])
     if isinstance(outer, ast.Tuple | ast.List) and isinstance(node, ast.expr):
         position = outer.elts.index(node)
         loop = parent(outer)
         if isinstance(loop, For | ast.comprehension) and (paired := _paired(loop.iter, position)):
-            return items(target.at(paired), None, nesting, outside=[target])
-        return items(target.at(outer), position, nesting, outside=[target])
+            return items(target.at(paired), None, outside=[target])
+        return items(target.at(outer), position, outside=[target])
     return []
 
 
@@ -207,13 +198,13 @@ def _paired(iterable: ast.expr, position: int) -> ast.expr | None:
     return None
 
 
-def _call_results(value: Value, call: ast.Call, nesting: int) -> list[Value]:
+def _call_results(value: Value, call: ast.Call) -> list[Value]:
     if functions := [f for f in callees(call) if last_name(f) != "__init__"]:
         return [value.entering(f, call).at(result) for f in functions for result in results(f)]
     receiver = receiver_of(call)
     if receiver and called_name(call) in GETTERS and call.args:
         outside = [] if twins(receiver) else [value]
-        found = items(value.at(receiver), key_of(call.args[0]), nesting, outside=outside)
+        found = items(value.at(receiver), key_of(call.args[0]), outside=outside)
         return found + list(map(value.at, call.args[1:2]))
     if called_name(call) in ("run", "wait_for", "run_until_complete", "create_task"):
         return [value.at(a) for a in call.args[:1] if isinstance(a, ast.Call) and callees(a)]
@@ -238,39 +229,41 @@ def _matches(wanted: Key, stored: Key) -> bool:
     return wanted is None or stored is None or wanted == stored
 
 
-def items(container: Value, key: Key, nesting: int = 0, *, outside: Iterable[Value]) -> list[Value]:
+def items(container: Value, key: Key, *, outside: Iterable[Value]) -> list[Value]:
     """What a container holds under a key; and `outside`, if the program does not fill it alone."""
-    if nesting > MAX_NESTING:
-        return list(outside)
     found: list[Value] = []
-    for origin in origins(container, nesting + 1):
-        held = _initial_items(origin, key, nesting + 1, outside)
-        found += outside if held is None else held
-        found += (
-            origin.at(item)
-            for stored_key, item in stored_items(origin.node)
-            if _matches(key, stored_key) or (isinstance(key, int) and stored_key is None)
-        )
+    for item in _items(container, key):
+        found += outside if item is None else [item]
     return list(dict.fromkeys(found))
 
 
-def _initial_items(
-    origin: Value, key: Key, nesting: int, outside: Iterable[Value]
-) -> list[Value] | None:
-    def within(*inner: ast.AST) -> list[Value]:
-        return [v for n in inner for v in items(origin.at(n), key, nesting, outside=outside)]
+@remembered
+def _items(container: Value, key: Key) -> Iterator[Value | None]:
+    """None stands for items that come from outside."""
+    for origin in origins(container):
+        spend()
+        held = _initial_items(origin, key)
+        yield from [None] if held is None else held
+        for stored_key, item in stored_items(origin.node):
+            if _matches(key, stored_key) or (isinstance(key, int) and stored_key is None):
+                yield origin.at(item)
+
+
+def _initial_items(origin: Value, key: Key) -> Sequence[Value | None] | None:
+    def within(*inner: ast.AST) -> list[Value | None]:
+        return [item for node in inner for item in _items(origin.at(node), key)]
 
     match node := origin.node:
         case ast.Dict():
             pairs = list(zip(node.keys, node.values, strict=True))
             own = [origin.at(v) for k, v in pairs if k and _matches(key, key_of(k))]
-            return own + within(*(v for k, v in pairs if k is None))
+            return [*own, *within(*(v for k, v in pairs if k is None))]
         case ast.Tuple(elts=elements) if isinstance(key, int):
             return list(map(origin.at, elements[key:][:1]))
         case ast.List(elts=elements) | ast.Tuple(elts=elements):
             own = [origin.at(e) for e in elements if not isinstance(e, ast.Starred)]
             spread = within(*(e.value for e in elements if isinstance(e, ast.Starred)))
-            return [] if isinstance(key, str) else own + spread
+            return [] if isinstance(key, str) else [*own, *spread]
         case ast.ListComp(elt=item) | ast.GeneratorExp(elt=item) | ast.DictComp(value=item):
             return [origin.at(item)]
         case ast.BinOp():
@@ -278,13 +271,13 @@ def _initial_items(
         case ast.arg() if node is parent(node).kwarg:
             function = parent(parent(node))
             calls = [origin.entering(function, c).at(c) for c in origin.calls_of(function)]
-            return [v for call in calls for v in keywords(call, key, nesting)] if calls else None
+            return [v for call in calls for v in keywords(call, key)] if calls else None
         case ast.Call(args=[factory, *_]) if called_name(node) == "defaultdict":
             return [origin.at(factory.body if isinstance(factory, ast.Lambda) else factory)]
         case ast.Call() if called_name(node) in ("dict", "OrderedDict"):
-            return within(*node.args) + keywords(origin, key, nesting)
+            return [*within(*node.args), *keywords(origin, key)]
         case ast.Call() if helper_called(node) in PREPARERS:
-            return keywords(origin, key, nesting)
+            return keywords(origin, key)
         case ast.Constant() | ast.Name(id="dict" | "list"):
             return []
     if (original := copied(node)) is not None:
@@ -292,13 +285,13 @@ def _initial_items(
     return [] if is_augmented(node) or twins(node) else None
 
 
-def keywords(call: Value, key: Key, nesting: int = 0) -> list[Value]:
+def keywords(call: Value, key: Key) -> list[Value]:
     """A call's keyword argument, whether written out or passed by `**`."""
     assert isinstance(call.node, ast.Call)
     found = []
     for given in call.node.keywords:
         if given.arg is None:
-            found += items(call.at(given.value), key, nesting, outside=())
+            found += items(call.at(given.value), key, outside=())
         elif _matches(key, given.arg):
             found.append(call.at(given.value))
     return found
@@ -339,6 +332,7 @@ def aliases(node: ast.AST) -> list[ast.AST]:
     queue = [node, *twins(node)]
     seen = set(queue)
     for current in queue:
+        spend()
         for following in next_aliases(current):
             if following not in seen:
                 seen.add(following)

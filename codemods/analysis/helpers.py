@@ -53,6 +53,14 @@ def is_prefix(node: ast.AST) -> bool:
     return last_name(node) in map(last_name, targets)
 
 
+def is_prefix_updates(node: ast.AST) -> bool:
+    """`prefix.updates` or `prefix.updates_before(reply)`."""
+    member = node.func if isinstance(node, ast.Call) else node
+    if not isinstance(member, ast.Attribute) or not module_of(node).uses_helpers:
+        return False
+    return member.attr in ("updates", "updates_before") and is_prefix(member.value)
+
+
 def wrapped_by_helper(node: ast.AST) -> list[ast.expr]:
     """The program's own expression inside a helper call that stands for it."""
     position = HANDED_BACK.get(helper_called(node))

@@ -1,13 +1,16 @@
 """The lists behind a request's `messages`: where they start, and what is done to them."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from codemods.analysis.flow import Frames, Value, aliases, copied, trace
+from codemods.analysis.flow import MAX_VISITS, Frames, Value, aliases, copied, trace
+from codemods.analysis.helpers import is_prefix_updates
 from codemods.analysis.lists import is_kept, is_template, starts_from_template
-from codemods.analysis.requests import Request, asks_claude
+from codemods.analysis.memo import remembered, spend
+from codemods.analysis.requests import Request, asks_claude, request_at
 from codemods.analysis.symbols import callers, is_self, mapped_by
 from codemods.analysis.syntax import (
     For,
@@ -20,16 +23,14 @@ from codemods.analysis.syntax import (
     function_of,
     last_name,
     loops_around,
-    mentions,
     method_call,
     own_nodes,
     parent,
-    remembered,
     string,
     subscript_of,
-    words,
 )
 from codemods.analysis.variables import is_augmented
+from codemods.analysis.vocabulary import mentions
 
 MAX_CHAIN = 6
 MAX_SENDS = 40  # of one request
@@ -59,25 +60,28 @@ def leading_to(call: ast.AST) -> Iterator[ast.AST]:
     """Every node that makes this call when it runs, through callers too."""
     calls = [call]
     for current in calls:
+        spend()
         yield current
         for outer in ancestors(current):
             yield outer
-            if isinstance(outer, Function) and len(calls) < MAX_SENDS:
+            if isinstance(outer, Function):
                 calls += (caller for caller in callers(outer) if caller not in calls)
 
 
 class Send:
     """One way that a request gets its messages: the request, and the calls that bring them."""
 
-    def __init__(self, request: Request, frames: Frames = ()) -> None:
+    def __init__(self, request: Request, frames: Frames = (), is_followed: bool = True) -> None:
         self.request = request
+        self.is_followed = is_followed
         self.frames = frames
         self.lists: dict[ast.AST, Value] = {}
         self.steps: set[ast.AST] = set()
         self.derivations: list[Derivation] = []
         self.entries: list[Entry] = []
         self._walked: set[Value] = set()
-        for messages in self.argument("messages"):
+        self._visits = Counter[ast.AST]()
+        for messages in self.argument("messages") if is_followed else ():
             self._walk(messages)
 
     def argument(self, name: str) -> list[Value]:
@@ -97,16 +101,22 @@ class Send:
 
     def _walk(self, value: Value) -> None:
         for step, is_origin in trace(value):
+            spend()
             self.steps.add(step.node)
-            if not is_origin or step in self._walked or len(self._walked) > 400:
+            # Past a few, the ways to one list are walked together, without their frames.
+            step = step if self._visits[step.node] < MAX_VISITS else Value(step.node)
+            if not is_origin or step in self._walked:
                 continue
             self._walked.add(step)
+            self._visits[step.node] += 1
             if not (isinstance(step.node, ast.Constant) or is_augmented(step.node)):
                 self.lists.setdefault(step.node, step)
                 self._read_maker(step)
                 self._read_additions(step)
 
     def _derive(self, made: Value, source: ast.AST, loop: ast.AST | None = None) -> None:
+        if is_prefix_updates(source):
+            return
         if called_name(source) == "range":
             source = _measured(source)
         while isinstance(source, ast.Call) and called_name(source) in ITERATORS and source.args:
@@ -162,7 +172,7 @@ class Send:
         if (
             not isinstance(loop, For)
             or last_name(loop.iter) == "content"
-            or mentions(loop.target, "event", "chunk")
+            or any(request_at(step.node) for step, _ in trace(Value(loop.iter)))
         ):
             return None
         if called_name(loop.iter) == "range" and not mentions(loop.iter, "len"):
@@ -183,13 +193,9 @@ def _measured(indexes: ast.AST) -> ast.AST:
 
 
 def _words_beside(loop: ast.AST, message: ast.AST) -> set[str]:
-    nodes = (node for node in own_nodes(loop) if not contains(message, node))
-    return {
-        word
-        for node in nodes
-        if isinstance(node, ast.Constant | ast.Attribute)
-        for word in words(node)
-    }
+    nodes = [node for node in own_nodes(loop) if not contains(message, node)]
+    fields = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    return fields | set(filter(None, map(string, nodes)))
 
 
 def _is_view(derivation: Derivation) -> bool:

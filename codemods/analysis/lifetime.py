@@ -1,15 +1,15 @@
 """Decides what can run again between two requests of one history."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 
 from codemods.analysis.flow import Value, aliases
 from codemods.analysis.histories import Send
 from codemods.analysis.lists import is_fresh, is_kept
+from codemods.analysis.memo import settled, spend
 from codemods.analysis.modules import module_of
 from codemods.analysis.places import constructions
-from codemods.analysis.symbols import callers, references
+from codemods.analysis.symbols import callers, invoked, references, resolve
 from codemods.analysis.syntax import (
     Def,
     Function,
@@ -23,16 +23,14 @@ from codemods.analysis.syntax import (
     lineage,
     method_call,
     parent,
+    receiver_of,
     results,
     statement_of,
-    words,
+    string,
 )
 
-RUNS_ONCE = re.compile(
-    r"_*(main|a?init\w*|post_init|a?enter|setup\w*|start_?up|lifespan|on_ready|cog_load"
-    r"|on_chat_start|connect\w*|create|from_\w+|load\w*)_*"
-)
-MAX_CALLS = 200
+# Python itself calls these, once for each object.
+CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__enter__", "__aenter__")
 
 
 class Lifetime:
@@ -44,7 +42,6 @@ class Lifetime:
         self.is_local = one_turn or all(_is_local(root) for root in self.roots)
         self._births = set(self._find_births())
         self._sending: set[ast.AST] = set()
-        self._known: dict[Value, bool] = {}
         for send in sends:
             self._mark_sending(Value(send.request.call, send.frames))
 
@@ -53,7 +50,7 @@ class Lifetime:
         starts = [root for root in self.roots if self.one_turn or _starts_anew(root)]
         for root in self.roots:
             calls = filter(None, map(method_call, aliases(root)))
-            starts += (call for call in calls if called_name(call) == "clear" and _ends(call))
+            starts += (call for call in calls if called_name(call) == "clear" and is_reset(call))
         for start in starts:
             statement = statement_of(start)
             while isinstance(parent(statement), ast.With | ast.AsyncWith | ast.Try):
@@ -62,7 +59,7 @@ class Lifetime:
                 statement = parent(statement)
             yield statement
             owner = parent(statement)
-            if isinstance(owner, Def) and len(starts) < MAX_CALLS and _always_runs(statement):
+            if isinstance(owner, Def) and _always_runs(statement):
                 starts += (call for call in callers(owner) if call not in starts)
             elif isinstance(owner, ast.ClassDef):
                 starts += (call for call in constructions(owner) if call not in starts)
@@ -70,6 +67,7 @@ class Lifetime:
     def _mark_sending(self, request: Value) -> None:
         calls = [request.node]
         for call in calls:
+            spend()
             for node in lineage(call):
                 self._sending.add(node)
                 if self._births.intersection(block_of(node)):
@@ -77,21 +75,16 @@ class Lifetime:
             else:
                 function = parent(node)
                 self._sending.add(function)
-                if isinstance(function, Function) and len(calls) < MAX_CALLS:
+                if isinstance(function, Function):
                     above = request.calls_of(function) or _wrapping_calls(function)
                     calls += (caller for caller in above if caller not in calls)
 
     def sends_within(self, node: ast.AST) -> bool:
         return node in self._sending
 
+    @settled(False)
     def repeats(self, value: Value) -> bool:
         """Whether the node can run after one request of a history and before another."""
-        if value not in self._known:
-            self._known[value] = False
-            self._known[value] = self._repeats(value)
-        return self._known[value]
-
-    def _repeats(self, value: Value) -> bool:
         for node in lineage(value.node):
             block = block_of(node) if isinstance(node, ast.stmt) else []
             if block and not isinstance(parent(node), ast.ClassDef):
@@ -124,12 +117,12 @@ class Lifetime:
         calls = value.calls_of(function) or _wrapping_calls(function)
         if any(self.repeats(value.at(call)) for call in calls):
             return True
-        if calls or RUNS_ONCE.fullmatch(last_name(function)):
+        if last_name(function) in CONSTRUCTORS or (calls and not _is_handed_out(function)):
             return False
         if is_decorated(function, "property"):
             return True
-        # Nothing in sight calls it: a handler, a public method, or a tool run by name.
-        return not self.is_local or (function not in self._sending and _is_tool(function))
+        # Code out of sight calls it: as a handler, a public method, or a tool run by name.
+        return not self.is_local or (function not in self._sending and _may_be_tool(function))
 
 
 def _is_local(root: ast.AST) -> bool:
@@ -157,11 +150,17 @@ def _always_runs(statement: ast.stmt) -> bool:
     return not (isinstance(statement, ast.Return) and len(returned) > 1)
 
 
-def _ends(clear: ast.Call) -> bool:
+def is_reset(clear: ast.Call) -> bool:
     """Tells a reset from `clear()` followed by `extend()`."""
     statement = statement_of(clear)
     block = block_of(statement)
-    return not any("extend" in words(later) for later in block[block.index(statement) + 1 :][:3])
+    cleared = ast.dump(receiver_of(clear) or clear)
+    for later in block[block.index(statement) + 1 :]:
+        for node in ast.walk(later):
+            refilled = receiver_of(node) if called_name(node) == "extend" else None
+            if refilled is not None and ast.dump(refilled) == cleared:
+                return False
+    return True
 
 
 def _wrapping_calls(function: Function) -> tuple[ast.AST, ...]:
@@ -182,10 +181,23 @@ def _is_nested(function: Function) -> bool:
     )
 
 
-def _is_tool(function: Function) -> bool:
-    return "tool" in last_name(function) or any(
-        isinstance(parent(use), ast.Dict) for use in references(function)
+def _is_handed_out(function: Function) -> bool:
+    """Whether something is given the function itself, and may call it at any time."""
+    if isinstance(function, ast.Lambda) or _is_nested(function):
+        return False  # `_wrapping_calls` has those places
+    called = {invoked(call)[0] for call in callers(function)}
+    named = (use for use in references(function) if function in resolve(use))
+    return any(use not in called for use in named)
+
+
+def _may_be_tool(function: Function) -> bool:
+    """Whether a loop could run it in mid-turn: it is registered, or looked up by its name."""
+    names = module_of(function).names
+    lookups = (parent(use) for name in ("getattr", "globals") for use in names.get(name, ()))
+    is_looked_up = any(
+        isinstance(call, ast.Call) and not any(map(string, call.args[1:2])) for call in lookups
     )
+    return is_looked_up or bool(getattr(function, "decorator_list", ())) or _is_handed_out(function)
 
 
 def _is_rerun_script(node: ast.AST) -> bool:
@@ -199,7 +211,7 @@ def is_first_time_test(test: ast.expr, name: str) -> bool:
     """Recognises `if x is None`, `if not x` and `if "x" not in state`."""
     match test:
         case ast.Compare(ops=[ast.Is() | ast.NotIn()]) | ast.UnaryOp(op=ast.Not()):
-            return name.lower() in words(test)
+            return any(name in (last_name(node), string(node)) for node in ast.walk(test))
     return False
 
 

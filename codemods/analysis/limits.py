@@ -9,6 +9,7 @@ from codemods.analysis.evidence import Depends, Evidence, is_by_size, is_structu
 from codemods.analysis.flow import Value, aliases, origins
 from codemods.analysis.lists import GROWERS, is_fresh
 from codemods.analysis.marks import Mark
+from codemods.analysis.memo import remembered
 from codemods.analysis.syntax import (
     called_name,
     function_of,
@@ -18,7 +19,6 @@ from codemods.analysis.syntax import (
     method_call,
     parent,
     receiver_of,
-    remembered,
     statement_of,
     subscript_of,
 )

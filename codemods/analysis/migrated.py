@@ -5,9 +5,12 @@ import ast
 from codemods.analysis.clients import client_makers, constructors_of
 from codemods.analysis.flow import Value, items, origins
 from codemods.analysis.helpers import LEDGERS, PREPARERS, helper_called, ledger_behind
+from codemods.analysis.memo import remembered, settled
 from codemods.analysis.modules import module_of
 from codemods.analysis.requests import Request
-from codemods.analysis.syntax import called_name, keyword, parent, receiver_of, remembered
+from codemods.analysis.symbols import callers
+from codemods.analysis.syntax import called_name, function_of, keyword, lineage, parent, receiver_of
+from codemods.analysis.vocabulary import mentions
 
 
 def has_prefix(request: Request) -> bool:
@@ -52,3 +55,15 @@ def policies_in(ledger: ast.Call) -> set[str]:
     listed = items(Value(given), None, outside=()) if given else []
     made = (origin.node for item in listed for origin in origins(item))
     return {helper_called(node) for node in made}
+
+
+@settled(False)
+def is_guarded(node: ast.AST) -> bool:
+    """Whether this runs only where a `Prefix` has handed the work back to the program."""
+    for outer in lineage(node):
+        test = outer.test if isinstance(outer, ast.If | ast.While) else None
+        if test is not None and mentions(test, "compacts", "is_checked"):
+            return True
+    function = function_of(node)
+    calls = callers(function) if function else ()
+    return bool(calls) and all(map(is_guarded, calls))

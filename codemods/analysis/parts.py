@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from codemods.analysis.flow import COPIERS, Value, next_aliases, origins
 from codemods.analysis.histories import ITERATORS
+from codemods.analysis.memo import spend
 from codemods.analysis.places import twins
 from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import (
@@ -17,7 +18,6 @@ from codemods.analysis.syntax import (
     receiver_of,
 )
 
-MAX_PARTS = 4000
 NEW_OBJECT = ("dict", "copy", "deepcopy", "model_copy")
 
 
@@ -25,8 +25,9 @@ def parts_of(lists: Collection[ast.AST], converters: Collection[ast.AST | None])
     """A copy of a message counts only in `converters`, the functions that build what is sent."""
     queue, seen = list(lists), set(lists)
     for node in queue:
+        spend()
         for following in (*next_aliases(node), *twins(node), *_inside(node, converters)):
-            if following not in seen and len(seen) < MAX_PARTS:
+            if following not in seen:
                 seen.add(following)
                 queue.append(following)
     return queue
@@ -48,6 +49,10 @@ def _inside(node: ast.AST, converters: Collection[ast.AST | None]) -> Iterator[a
     elif isinstance(outer, For | ast.comprehension) and outer.iter is node:
         yield outer.target
     elif isinstance(outer, ast.ListComp | ast.GeneratorExp | ast.Tuple | ast.List | ast.Starred):
+        yield outer
+    elif isinstance(outer, ast.AugAssign) and outer.value is node:
+        yield outer.target
+    elif isinstance(outer, ast.BinOp):
         yield outer
     elif isinstance(outer, ast.Yield) and (function := function_of(node)):
         yield from callers(function)

@@ -3,14 +3,16 @@
 import ast
 from collections.abc import Iterator
 
+from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, module_of
-from codemods.analysis.project import used
+from codemods.analysis.project import used, used_from_outside
 from codemods.analysis.symbols import (
     Instance,
     callees,
     declarations,
     imported_variable,
     inheritance,
+    is_self,
     own_members,
     owners,
     references,
@@ -21,10 +23,10 @@ from codemods.analysis.syntax import (
     Def,
     assigned,
     called_name,
+    is_decorated,
     keyword,
     last_name,
     parent,
-    remembered,
 )
 from codemods.analysis.variables import Variable, global_variable, variable_of
 
@@ -73,29 +75,23 @@ def member_accesses(member: ast.AST) -> list[ast.AST]:
     return [node for home in home_classes(member) for node in _accesses(home, last_name(member))]
 
 
-def _accesses(home: ast.ClassDef, name: str) -> list[ast.AST]:
-    known: dict[str, list[ast.AST]] = home.__dict__.setdefault("accesses", {})
-    if name not in known:
-        family = (home, *subclasses(home))
-        found = [m for kind in family for m in own_members(kind) if last_name(m) == name]
-        if found:
-            module = module_of(home)
-            for user in module.project.users(module, used(name, as_member=True)):
-                found += _outside_accesses(user, name).get(home, ())
-        known[name] = list(dict.fromkeys(found))
-    return known[name]
+@remembered
+def _accesses(home: ast.ClassDef, name: str) -> Iterator[ast.AST]:
+    family = (home, *subclasses(home))
+    own = [member for kind in family for member in own_members(kind) if last_name(member) == name]
+    yield from own
+    module = module_of(home)
+    for user in module.project.users(module, used_from_outside(name)) if own else ():
+        yield from (node for node in _outside_accesses(user, name) if home in home_classes(node))
 
 
-def _outside_accesses(module: Module, name: str) -> dict[ast.ClassDef, list[ast.AST]]:
-    known = module.tree.__dict__.setdefault("outside_accesses", {})
-    if name not in known:
-        known[name] = {}
-        for node in module.attributes.get(name, ()):
-            if last_name(node.value) != "self" and last_name(parent(node)) != "create":
-                for home in home_classes(node):
-                    known[name].setdefault(home, []).append(node)
-    grouped: dict[ast.ClassDef, list[ast.AST]] = known[name]
-    return grouped
+@remembered
+def _outside_accesses(module: Module, name: str) -> Iterator[ast.AST]:
+    for node in module.attributes.get(name, ()):
+        owner = node.value
+        is_own = isinstance(owner, ast.Name) and any(map(is_self, variable_of(owner).bindings))
+        if not is_own and last_name(parent(node)) not in ("create", "stream"):
+            yield node
 
 
 def record_fields(kind: ast.ClassDef) -> list[ast.expr]:
@@ -129,7 +125,7 @@ def constructions(kind: ast.ClassDef) -> Iterator[ast.Call]:
 
 def _class_parameter_uses(kind: ast.ClassDef) -> Iterator[ast.expr]:
     for method in kind.body:
-        if isinstance(method, Def) and method.args.args and method.args.args[0].arg == "cls":
+        if isinstance(method, Def) and method.args.args and is_decorated(method, "classmethod"):
             yield from variable_of(method.args.args[0]).uses
 
 
@@ -153,11 +149,11 @@ def twins(node: ast.AST) -> Iterator[ast.AST]:
     if isinstance(node, ast.Attribute) and node.attr in FRAMEWORK_STATE:
         home = module_of(node)
         for module in home.project.users(home, used(node.attr, as_member=True)):
-            if module is home or _are_linked(module, home):
+            if module is home or are_linked(module, home):
                 yield from module.attributes.get(node.attr, ())
 
 
-def _are_linked(first: Module, second: Module) -> bool:
+def are_linked(first: Module, second: Module) -> bool:
     reach = first.project.imports.reached_from
     return first.path in reach(second.path) or second.path in reach(first.path)
 

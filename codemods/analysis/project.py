@@ -1,16 +1,20 @@
 """The files of a run, and which of them are worth parsing for a name."""
 
+import copy
 import os
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from codemods.analysis.import_graph import ImportGraph
+from codemods.analysis.memo import UNLIMITED, Memo
 from codemods.analysis.modules import Module
 from codemods.analysis.named_like_tests import imported_by_program
 from codemods.files.discovery import Tree
@@ -19,10 +23,14 @@ from codemods.files.source import Source, Unreadable, read_bytes
 # A name that more files mention than this says nothing about which object is meant.
 DISTINCTIVE = 12
 MAX_GUESSES = 6
-MAX_USERS = 40
-# In a service with more source than this, a request is followed through only so much of the rest.
-LARGE_SERVICE = 3_000_000
-MAX_REACH = 300_000
+LARGE_SERVICE = 1_500_000  # bytes of Python
+# The steps that one request or conversation may take. A large service is mostly a framework,
+# whose requests end as unproved however far they are followed.
+BUDGET = 400_000
+LARGE_SERVICE_BUDGET = 12_000
+# What reading costs, in the budget's steps. It is charged whether or not it was done before.
+PARSED_BYTES_A_STEP = 20
+SEARCHED_FILES_A_STEP = 2
 
 
 @dataclass(eq=False)
@@ -40,7 +48,6 @@ class Project:
         self.helper_folders = tree.helper_folders
         self.contents: dict[str, bytes] = {}
         self.unreadable: dict[str, str] = {}
-        self.cut_short: set[str] = set()  # modules whose analysis met `MAX_REACH`
         folders = {str(top if top.is_dir() else top.parent) for top in tops}
         self._read(tree.python)
         without_tests = ImportGraph(self.contents, folders)
@@ -48,9 +55,21 @@ class Project:
         self.file_count = len(self.contents) + len(self.unreadable)
         self.imports = ImportGraph(self.contents, folders)
         self._paths = sorted(self.contents)
-        self._seed = ""
-        self._followed: set[str] = set()
-        self._reach_used = Counter[str]()
+        self._start_afresh()
+
+    def with_contents(self, edited: Mapping[str, bytes]) -> "Project":
+        """The same files after some edits."""
+        other = copy.copy(self)
+        other.contents = {path: edited.get(path, old) for path, old in self.contents.items()}
+        other.unreadable = {}
+        other._start_afresh()
+        return other
+
+    def _start_afresh(self) -> None:
+        self.memo = Memo()
+        self._paid_for: set[Hashable] = set()
+        self._is_alone = False
+        self.requests: dict[str, list[Any]] = {}  # by file; each is found once, for its identity
         # Caches live and die with the run.
         self.module = cache(self._parse)
         self._scope = cache(self._narrow)
@@ -74,23 +93,44 @@ class Project:
                 self.unreadable[path] = str(error)
             return None
 
-    def start_from(self, module: Module) -> None:
-        """What is parsed from now on counts against this module's reach."""
-        self._seed = module.path
-        self._followed.add(module.path)
-
     def follow(self, path: str) -> Module | None:
-        """A module that the analysis is led to, unless that goes past `MAX_REACH`."""
-        if path not in self._followed:
-            total = self._reach_used[self._seed] + len(self.contents.get(path, b""))
-            if self._seed in self.cut_short or (
-                total > MAX_REACH and self.is_in_large_service(path)
-            ):
-                self.cut_short.add(self._seed)
-                return None
-            self._reach_used[self._seed] = total
-            self._followed.add(path)
+        """A module that the analysis is led to."""
+        if self._is_alone:
+            return None
+        self._charge(path, len(self.contents.get(path, b"")) // PARSED_BYTES_A_STEP)
         return self.module(path)
+
+    @contextmanager
+    def budget(self, module: Module) -> Iterator[None]:
+        """For one piece of work that starts in this module."""
+        steps = LARGE_SERVICE_BUDGET if self.is_in_large_service(module.path) else BUDGET
+        outer, self._paid_for = self._paid_for, {module.path}
+        try:
+            with self.memo.budget(steps):
+                yield
+        finally:
+            self._paid_for = outer
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """No other file is read. What is worked out this way is not kept."""
+        was_alone, self._is_alone = self._is_alone, True
+        try:
+            with Memo().in_use(), self.memo.budget(UNLIMITED):
+                yield
+        finally:
+            self._is_alone = was_alone
+
+    def _charge(self, reading: Hashable, steps: int) -> None:
+        if reading not in self._paid_for:
+            self.memo.spend(steps)
+            self._paid_for.add(reading)
+
+    def _matching(self, scope: Scope, pattern: str) -> list[str]:
+        if self._is_alone:
+            return []
+        self._charge((scope, pattern), len(scope.paths) // SEARCHED_FILES_A_STEP)
+        return self._mentioning(scope, pattern)
 
     def users(self, home: Module, pattern: str, *, imported: bool = False) -> Iterator[Module]:
         """The modules that match `pattern` and may use something of `home`, itself first.
@@ -98,22 +138,18 @@ class Project:
         A member can be used on an injected object, without an import; a global cannot.
         """
         yield home
-        if self._seed in self.cut_short:
-            return
         scope = self._scope(os.path.dirname(home.path))
-        paths = self._mentioning(scope, pattern)
+        paths = self._matching(scope, pattern)
         if imported or len(paths) > DISTINCTIVE:
             paths = self._importers(scope, pattern).get(home.path, [])
             paths = sorted(paths, key=lambda path: self.imports.reached_from(path)[home.path])
-        yield from filter(None, (self.follow(p) for p in paths[:MAX_USERS] if p != home.path))
+        yield from filter(None, (self.follow(p) for p in paths if p != home.path))
 
     def providers(self, user: Module, pattern: str) -> Iterator[list[Module]]:
         """The modules that may define something for `user`: itself, its imports, the others."""
         yield [user]
-        if self._seed in self.cut_short:
-            return
         for scope in (self._imported(user.path), self._scope(os.path.dirname(user.path))):
-            candidates = self._mentioning(scope, pattern)
+            candidates = self._matching(scope, pattern)
             if len(candidates) > MAX_GUESSES:
                 return
             yield list(filter(None, map(self.follow, candidates)))
@@ -170,3 +206,9 @@ def used(name: str, *, as_member: bool = False) -> str:
     """The search pattern for a use of this name."""
     word = re.escape(name)
     return rf"{word}\b(?<=\.{word})" if as_member else rf"{word}\b"
+
+
+def used_from_outside(member: str) -> str:
+    """Not as a class's own, and not as the SDK's `client.messages.create`."""
+    word = re.escape(member)
+    return rf"{used(member, as_member=True)}(?<!self\.{word})(?!\.(?:create|stream)\()"

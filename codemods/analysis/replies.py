@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
+from typing import NamedTuple
 
 from codemods.analysis.flow import (
-    Frames,
     Value,
     aliases,
     copied,
@@ -19,8 +19,9 @@ from codemods.analysis.flow import (
 )
 from codemods.analysis.helpers import helper_called
 from codemods.analysis.histories import Entry
+from codemods.analysis.memo import remembered, settled, spend
 from codemods.analysis.requests import Request, request_at
-from codemods.analysis.symbols import callees, mapped_by
+from codemods.analysis.symbols import mapped_by
 from codemods.analysis.syntax import (
     For,
     ancestors,
@@ -33,29 +34,34 @@ from codemods.analysis.syntax import (
     is_store,
     last_name,
     loops_around,
-    mentions,
     method_call,
     parent,
     receiver_of,
-    remembered,
-    results,
     string,
     subscript_of,
-    words,
 )
-from codemods.analysis.thinking import keeps_thinking, passes_thinking
+from codemods.analysis.thinking import Fate, fate_among
+from codemods.analysis.variables import is_augmented
+from codemods.analysis.vocabulary import mentions
 
 DUMPS = ("model_dump", "to_dict", "dict", "model_dump_json", "dumps", "loads", "model_copy")
 UNWRAPPERS = (*DUMPS, "get_final_message", "parse", "json", "urlopen", "read", "decode", "load")
-DISPLAYS = ("print", "format", "display", "render", "show", "chat_message", "emit")
-MAX_UNWRAPPING = 5
-MAX_STEPS = 600
+REORDERING = ("sorted", "reversed")
+THINKING_TYPES = ("thinking", "redacted_thinking")
+TEXT_MAKERS = {"str", "repr", "input", "dumps", "sub", "dedent", "get_final_text", *dir(str)}
+NEAREST = 600
 
 
 class Form(Enum):
     WHOLE = "whole"
-    REBUILT = "rebuilt"  # block by block, without the thinking
-    TEXT = "text"
+    UNKNOWN = "through code that cannot be followed"
+    DAMAGED = "with only some of its thinking, or without a signature"
+    REBUILT = "block by block, without the thinking"
+    TEXT = "as text"
+
+
+FORMS = {Fate.KEPT: Form.WHOLE, Fate.UNKNOWN: Form.UNKNOWN}
+FORMS |= {Fate.DAMAGED: Form.DAMAGED, Fate.DROPPED: Form.REBUILT}
 
 
 @dataclass(frozen=True)
@@ -68,17 +74,38 @@ class Echo:
     producers: tuple[Request, ...]
     into: ast.AST | None = None  # None: storage
 
+    @property
+    def replays(self) -> bool:
+        """Whether thinking may go back with it."""
+        return self.form not in (Form.REBUILT, Form.TEXT)
 
-def producers_of(reply: Value, depth: int = 0) -> list[Request]:
+    @property
+    def is_altered(self) -> bool:
+        return self.form not in (Form.WHOLE, Form.UNKNOWN)
+
+
+class Blocks(NamedTuple):
+    """How a list of blocks relates to a reply's own."""
+
+    form: Form
+    cause: ast.AST
+    producers: tuple[Request, ...]
+
+    def after(self, fate: Fate, cause: ast.AST) -> "Blocks":
+        if fate is Fate.KEPT or self.form is Form.REBUILT:
+            return self
+        return Blocks(FORMS[fate], cause, self.producers)
+
+
+@remembered
+def producers_of(reply: Value) -> Iterator[Request]:
     """The requests whose response this is."""
-    found = []
     for step, is_origin in trace(reply):
         if request := request_at(step.node):
-            found.append(request)
-        elif is_origin and depth < MAX_UNWRAPPING:
-            inner = _wrapped_replies(step.node)
-            found += (r for part in inner for r in producers_of(step.at(part), depth + 1))
-    return distinct(found)
+            yield request
+        elif is_origin:
+            for part in _wrapped_replies(step.node):
+                yield from producers_of(step.at(part))
 
 
 def _wrapped_replies(node: ast.AST) -> list[ast.AST]:
@@ -106,29 +133,31 @@ def reply_behind(content: ast.AST) -> ast.expr | None:
     return None
 
 
-def contributors(value: Value) -> list[Request]:
+@remembered
+def contributors(value: Value) -> Iterator[Request]:
     """The nearest requests whose output is part of this value, in any form."""
-    known: dict[Frames, list[Request]] = value.node.__dict__.setdefault("contributors", {})
-    if value.frames not in known:
-        known[value.frames] = list(filter(None, (request_at(step.node) for step in makeup(value))))
-    return known[value.frames]
+    return filter(None, (request_at(step.node) for step in makeup(value)))
 
 
-def makeup(*values: Value) -> list[Value]:
-    """Everything that goes into these values, as far back as a request."""
+def makeup(*values: Value, through_counts: bool = True) -> list[Value]:
+    """What goes into these values, nearest first, as far back as a request.
+
+    It only serves to name causes, so it may stop short.
+    """
     queue, seen = list(values), {value.node for value in values}
     for step in queue:
+        spend()
         node = step.node
-        if request_at(node):
+        if request_at(node) or (not through_counts and called_name(node) == "len"):
             continue
-        earlier = sources(step)
+        earlier = list(sources(step))
         if not earlier or step in earlier:
-            earlier = [*earlier, *(step.at(n) for n in _ingredients(node) if n not in seen)]
+            earlier += (step.at(part) for part in _ingredients(node) if part not in seen)
         for source in earlier:
             if source.node not in seen:
                 seen.add(source.node)
                 queue.append(source)
-        if len(seen) > MAX_STEPS + len(values):
+        if len(seen) > NEAREST + len(values):
             break
     return queue
 
@@ -150,55 +179,65 @@ def _ingredients(node: ast.AST) -> Iterator[ast.AST]:
             yield from call.args if called_name(call) == "extend" else ()
 
 
-def _block_forms(content: Value, depth: int = 0) -> Iterator[tuple[Form, ast.AST, list[Request]]]:
-    """How each list of blocks that this may be relates to a reply's own."""
-    if depth > 4:
-        return
+@remembered
+def _block_forms(content: Value) -> Iterator[Blocks]:
     for origin in origins(content):
         node = origin.node
         if (reply := reply_behind(node)) is not None:
             if producers := producers_of(origin.at(reply)):
-                yield Form.WHOLE, node, producers
+                yield Blocks(Form.WHOLE, node, producers)
         elif isinstance(node, ast.Call) and helper_called(node) == "with_thinking":
-            yield Form.WHOLE, node, producers_of(origin.at(node.args[0]))
+            yield Blocks(Form.WHOLE, node, producers_of(origin.at(node.args[0])))
         elif (original := copied(node)) is not None:
-            yield from _block_forms(origin.at(original), depth + 1)
+            is_whole = not isinstance(node, ast.Subscript) and called_name(node) not in REORDERING
+            fate = Fate.KEPT if is_whole else Fate.UNKNOWN
+            yield from (blocks.after(fate, node) for blocks in _block_forms(origin.at(original)))
         elif isinstance(node, ast.Call) and called_name(node) in DUMPS and node.args:
-            yield from _block_forms(origin.at(node.args[0]), depth + 1)
+            yield from _block_forms(origin.at(node.args[0]))
         elif isinstance(node, ast.ListComp):
             loop = node.generators[0]
-            whole = all(map(passes_thinking, loop.ifs)) and keeps_thinking(node.elt, loop.target)
-            for form, cause, producers in _block_forms(origin.at(loop.iter), depth + 1):
-                yield (form, cause, producers) if whole else (Form.REBUILT, node, producers)
+            fate = fate_among([node.elt], loop.target)
+            yield from (blocks.after(fate, node) for blocks in _block_forms(origin.at(loop.iter)))
         elif isinstance(node, ast.List):
-            yield from _filled_forms(origin, depth)
+            yield from _filled_forms(origin)
 
 
-def _filled_forms(blocks: Value, depth: int) -> Iterator[tuple[Form, ast.AST, list[Request]]]:
-    calls = filter(None, map(method_call, aliases(blocks.node)))
-    by_loop: dict[For, list[ast.Call]] = {}
+def _filled_forms(made: Value) -> Iterator[Blocks]:
+    calls = filter(None, map(method_call, aliases(made.node)))
+    by_loop: dict[For, list[ast.expr]] = {}
     for call in (call for call in calls if call.args):
-        loops = [
-            x for x in loops_around(call) if isinstance(x, For) and not contains(x, blocks.node)
-        ]
+        loops = [x for x in loops_around(call) if isinstance(x, For) and not contains(x, made.node)]
         if called_name(call) == "extend":
-            yield from _block_forms(blocks.at(call.args[0]), depth + 1)
+            for blocks in _block_forms(made.at(call.args[0])):
+                yield blocks.after(Fate.UNKNOWN, call)
         elif called_name(call) == "append" and loops:
-            by_loop.setdefault(loops[0], []).append(call)
-    for loop, appends in by_loop.items():
-        whole = any(keeps_thinking(call.args[0], loop.target) for call in appends)
-        if forms := list(_block_forms(blocks.at(loop.iter), depth + 1)):
-            for form, cause, producers in forms:
-                yield (form, cause, producers) if whole else (Form.REBUILT, loop, producers)
-        elif producers := contributors(blocks.at(loop.iter)):
-            signed = mentions(loop, "signature") or (whole and not mentions(loop, "delta"))
-            yield Form.WHOLE if signed else Form.REBUILT, loop, producers
+            by_loop.setdefault(loops[0], []).append(call.args[0])
+    for loop, appended in by_loop.items():
+        if forms := _block_forms(made.at(loop.iter)):
+            yield from (blocks.after(fate_among(appended, loop.target), loop) for blocks in forms)
+        elif producers := producers_of(made.at(loop.iter)):
+            yield Blocks(_assembled_form(loop, appended), loop, producers)
+
+
+def _assembled_form(loop: For, appended: list[ast.expr]) -> Form:
+    """For blocks that are put together from a stream's events."""
+    if mentions(loop, "signature_delta") or any(_reads(n, "signature") for n in ast.walk(loop)):
+        return Form.UNKNOWN
+    options = [origin.node for node in appended for origin in origins(Value(node))]
+    kinds = [string(entry(option, "type")) for option in options]
+    if all(kind not in (None, "thinking") for kind in kinds):
+        return Form.REBUILT
+    return Form.DAMAGED if mentions(loop, "content_block_start") else Form.UNKNOWN
+
+
+def _reads(node: ast.AST, field: str) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == field
 
 
 def as_written(content: Value) -> Value:
     """The caller's expression, when a helper only passes its parameter on."""
     for _ in range(4):
-        bindings = sources(content) if isinstance(content.node, ast.Name) else []
+        bindings = sources(content) if isinstance(content.node, ast.Name) else ()
         if len(bindings) != 1 or not isinstance(bindings[0].node, ast.arg):
             break
         given = sources(bindings[0])
@@ -209,19 +248,57 @@ def as_written(content: Value) -> Value:
 
 
 def echoes_of(content: Value, into: ast.AST | None) -> Iterator[Echo]:
-    forms = list(_block_forms(content))
-    written = as_written(content)
+    forms, written = _block_forms(content), as_written(content)
     for form, cause, producers in forms:
-        yield Echo(written, form, cause, tuple(producers), into)
-    if not forms and not mentions(written.node, "summar") and (producers := contributors(content)):
-        is_blocks = any(isinstance(o.node, ast.List | ast.ListComp) for o in origins(content))
-        signed = any(mentions(step.node, "signature") for step in _made_from(content))
-        form = Form.WHOLE if signed else Form.REBUILT if is_blocks else Form.TEXT
-        yield Echo(written, form, written.node, tuple(producers), into)
+        yield Echo(written, form, cause, producers, into)
+    if not forms and (producers := contributors(content)):
+        form = Form.TEXT if is_text(content) else Form.UNKNOWN
+        form = Form.REBUILT if form is Form.UNKNOWN and lacks_thinking(content) else form
+        yield Echo(written, form, written.node, producers, into)
 
 
-def _made_from(content: Value) -> list[Value]:
-    return [o for item in items(content, None, outside=()) for o in origins(item)]
+def is_text(content: Value) -> bool:
+    """Whether it is certainly a string."""
+    return all(map(_makes_text, origins(content)))
+
+
+@settled(True)
+def _makes_text(made: Value) -> bool:
+    match node := made.node:
+        case ast.Constant() | ast.JoinedStr() | ast.Attribute(attr="text"):
+            return True
+        case ast.Subscript(slice=ast.Slice()):
+            return is_text(made.at(node.value))
+        case ast.Subscript(slice=key):
+            return string(key) == "text"
+        case ast.BinOp():
+            return is_text(made.at(node.left)) or is_text(made.at(node.right))
+        case ast.Call(args=arguments):
+            keys = [string(argument) for argument in arguments[:2]]
+            is_getter = called_name(node) in ("get", "getattr") and "text" in keys
+            return is_getter or called_name(node) in TEXT_MAKERS
+        case ast.arg(annotation=ast.Name(id="str")):
+            return True
+    # `+=` keeps the type, and the other bindings are judged too.
+    return is_augmented(node)
+
+
+def lacks_thinking(content: Value) -> bool:
+    """Whether it is text, or blocks that the program writes out with some other type."""
+    for made in origins(content):
+        if _makes_text(made):
+            continue
+        is_written = isinstance(made.node, ast.List | ast.ListComp)
+        if not is_written or any(_takes_more(alias) for alias in aliases(made.node)):
+            return False
+        blocks = [o.node for item in items(made, None, outside=[made]) for o in origins(item)]
+        if any(string(entry(block, "type")) in (None, *THINKING_TYPES) for block in blocks):
+            return False
+    return True
+
+
+def _takes_more(use: ast.AST) -> bool:
+    return is_augmented(use) or called_name(method_call(use)) == "extend"
 
 
 def is_assistant(role: ast.AST) -> bool:
@@ -234,7 +311,7 @@ def entry_echoes(added: Entry) -> Iterator[Echo]:
         node = message.node
         reply = receiver_of(node) if called_name(node) in ("to_param", *DUMPS) else None
         if producers := producers_of(message.at(reply) if reply else message):
-            yield Echo(message, Form.WHOLE, node, tuple(producers), added.into)
+            yield Echo(message, Form.WHOLE, node, producers, added.into)
             continue
         for content in _assistant_contents(message):
             yield from echoes_of(content, added.into)
@@ -245,7 +322,7 @@ def _assistant_contents(message: Value) -> Iterator[Value]:
     role, content = entry(node, "role"), entry(node, "content")
     if isinstance(node, ast.Call):
         others = [*node.args, *(given.value for given in node.keywords)]
-        if mentions(node.func, "assistant", "aimessage"):
+        if mentions(node.func, "AIMessage"):
             yield from map(message.at, [content] if content else others)
             return
         role = role or next(iter(node.args), None)
@@ -266,20 +343,9 @@ def stored_echoes(nodes: Iterable[ast.AST]) -> Iterator[Echo]:
             parts = [*node.args, *(given.value for given in node.keywords)]
         elif isinstance(node, ast.Tuple | ast.Dict):
             parts = node.values if isinstance(node, ast.Dict) else node.elts
-        is_shown = any(word in called_name(node) for word in DISPLAYS)
-        if not is_shown and (any(map(is_assistant, parts)) or _saves_replies(node)):
+        if any(map(is_assistant, parts)):
             found = [echo for part in parts for echo in echoes_of(Value(part), None)]
             yield from found[:1]
-
-
-def _saves_replies(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Call):
-        return False
-    if called_name(node).lstrip("_").startswith(("save", "store", "add", "append", "record")):
-        return mentions(node.func, "assistant") or any(
-            "assistant" in words(function) and not results(function) for function in callees(node)
-        )
-    return False
 
 
 def first_blocks(request: Request) -> list[ast.Subscript]:

@@ -2,6 +2,7 @@
 
 import ast
 
+from codemods.analysis.memo import BudgetSpent
 from codemods.analysis.modules import Module, module_of
 from codemods.analysis.routes import agents, bedrock, http, litellm, openai, sdk
 from codemods.analysis.symbols import callees
@@ -14,8 +15,8 @@ __all__ = ["Request", "Transport", "asks_claude", "request_at", "requests_in"]
 def request_at(node: ast.AST) -> Request | None:
     if type(node) is not ast.Call:
         return None
-    requests_in(module_of(node))
-    return node.__dict__.get("request")
+    requests = requests_in(module_of(node))
+    return next((request for request in requests if request.call is node), None)
 
 
 def asks_claude(code: ast.AST, wrappers: int = 2) -> bool:
@@ -26,15 +27,16 @@ def asks_claude(code: ast.AST, wrappers: int = 2) -> bool:
 
 
 def requests_in(module: Module) -> list[Request]:
-    known = module.tree.__dict__
-    if "requests" not in known:
-        known["requests"] = []
-        found = [*_sdk_requests(module), *_other_requests(module)]
-        known["requests"] = sorted(found, key=lambda request: start(request.call))
-        for request in reversed(found):
-            request.call.__dict__["request"] = request
-    requests: list[Request] = known["requests"]
-    return requests
+    project = module.project
+    if module.path not in project.requests:
+        try:
+            with project.budget(module):
+                found = [*_sdk_requests(module), *_other_requests(module)]
+        except (BudgetSpent, RecursionError):
+            with project.alone():
+                found = [*_sdk_requests(module), *_other_requests(module)]
+        project.requests[module.path] = sorted(found, key=lambda request: start(request.call))
+    return project.requests[module.path]
 
 
 def _sdk_requests(module: Module) -> list[Request]:

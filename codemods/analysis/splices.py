@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.cuts import cuts_of
 from codemods.analysis.flow import Value, origins
 from codemods.analysis.histories import Entry, leading_to
 from codemods.analysis.replies import as_written, entry_echoes
@@ -17,7 +18,6 @@ from codemods.analysis.syntax import (
     function_of,
     integer,
     lineage,
-    mentions,
     method_call,
     parent,
     receiver_of,
@@ -25,6 +25,7 @@ from codemods.analysis.syntax import (
     statement_of,
     string,
 )
+from codemods.analysis.vocabulary import mentions
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,11 @@ def _taken_back(conversation: Conversation) -> Iterator[Splice]:
             is_kept = not all(
                 conversation.is_view(o.node) for o in origins(Value(receiver_of(call) or call))
             )
-            if is_kept and conversation.lifetime.repeats(Value(call)) and not _follows_cut(call):
+            if (
+                is_kept
+                and conversation.lifetime.repeats(Value(call))
+                and not _follows_cut(call, conversation)
+            ):
                 yield Splice(call, "a message is inserted before earlier ones")
         pops_last = called_name(call) == "pop" and (not call.args or integer(call.args[0]) == -1)
         if pops_last and (added := _added_for_request(call, sending, conversation)) is not None:
@@ -74,9 +79,9 @@ def _is_buried(content: ast.AST, pop: ast.Call, conversation: Conversation) -> b
     return any(start(content) < start(node) < start(pop) for node in here)
 
 
-def _follows_cut(insert: ast.Call) -> bool:
-    function = function_of(insert) or statement_of(insert)
-    return mentions(function, "summar", "trim", "trunc", "reversed") or mentions(insert, "system")
+def _follows_cut(insert: ast.Call, conversation: Conversation) -> bool:
+    is_beside = any(function_of(cut.node) is function_of(insert) for cut in cuts_of(conversation))
+    return is_beside or mentions(insert, "system")
 
 
 def _added_for_request(
@@ -115,21 +120,19 @@ def _is_refilled(pop: ast.Call) -> bool:
 
 def _sent_but_not_kept(conversation: Conversation) -> Iterator[Splice]:
     added = [e for e in conversation.entries if not e.converted]
-    passing = [
-        e for e in added if _only_passes(e, conversation) and _joins_history(e, conversation)
-    ]
+    passing = [e for e in added if only_passes(e, conversation) and _joins_history(e, conversation)]
     kept = [content for e in added if e not in passing for content in _user_contents(e)]
     kept += _stored_user_contents(conversation)
     is_converted = not conversation.is_stored and len(added) < len(conversation.entries)
     known = {ast.dump(o.node) for content in kept for o in (content, *origins(content))}
     for candidate in passing:
-        if not _is_answered_for_good(candidate, conversation):
+        if not is_answered_for_good(candidate, conversation):
             continue
         for content in _user_contents(candidate):
             extra = [o for o in origins(content) if ast.dump(o.node) not in known]
             if ast.dump(content.node) in known and len(origins(content)) == 1:
                 continue
-            if _comes_first(candidate, conversation):
+            if comes_first(candidate, conversation):
                 if conversation.variation.cause(content) or (
                     any(conditions_around(content.node)) and _counts(content.node)
                 ):
@@ -141,7 +144,7 @@ def _sent_but_not_kept(conversation: Conversation) -> Iterator[Splice]:
                 yield Splice(written, "the turn is sent with more than is kept of it", written)
 
 
-def _only_passes(added: Entry, conversation: Conversation) -> bool:
+def only_passes(added: Entry, conversation: Conversation) -> bool:
     return all(map(conversation.is_view, conversation.descendants([added.into])))
 
 
@@ -163,7 +166,7 @@ def _joins_history(added: Entry, conversation: Conversation) -> bool:
     )
 
 
-def _comes_first(added: Entry, conversation: Conversation) -> bool:
+def comes_first(added: Entry, conversation: Conversation) -> bool:
     node = added.message.node
     call = parent(node)
     if called_name(call) == "insert":
@@ -200,7 +203,7 @@ def _is_composed(content: Value) -> bool:
     )
 
 
-def _is_answered_for_good(added: Entry, conversation: Conversation) -> bool:
+def is_answered_for_good(added: Entry, conversation: Conversation) -> bool:
     """Whether a reply to a request with this message goes into the lasting history."""
     requests = {send.request for send in conversation.sends if added in send.entries}
     lasting = [e for e in conversation.echoes if e.into is None or not conversation.is_view(e.into)]

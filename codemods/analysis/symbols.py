@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from codemods.analysis.helpers import wrapped_by_helper
+from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, bound_name, module_of
 from codemods.analysis.project import used
 from codemods.analysis.syntax import (
@@ -22,17 +23,16 @@ from codemods.analysis.syntax import (
     is_store,
     keyword,
     last_name,
-    mentions,
     own_nodes,
     parameters,
     parent,
     receiver_of,
-    remembered,
     results,
     string,
     subscript_of,
 )
 from codemods.analysis.variables import Variable, dominates, global_variable, reaching, variable_of
+from codemods.analysis.vocabulary import mentions
 from codemods.files.discovery import HELPER_PACKAGE
 
 
@@ -179,7 +179,7 @@ def is_self(node: ast.AST) -> bool:
 
 def _parameter(node: ast.arg) -> Iterator[Symbol]:
     function = parent(parent(node))
-    is_callback = node.annotation is not None and mentions(node.annotation, "callable")
+    is_callback = node.annotation is not None and mentions(node.annotation, "Callable")
     if is_self(node):
         owner = parent(function)
         yield owner if is_decorated(function, "classmethod") else Instance(owner)
@@ -316,9 +316,13 @@ def owners(attribute: ast.Attribute) -> Iterator[Symbol]:
         ]
     ):
         yield from nested
-    elif attribute.attr not in LIBRARY_MEMBERS and last_name(receiver) != "messages":
+    elif attribute.attr not in LIBRARY_MEMBERS and not _is_sdk_resource(receiver):
         guesses = _declaring(attribute, attribute.attr)
         yield from map(Instance, guesses if len(guesses) <= 4 else ())
+
+
+def _is_sdk_resource(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == "messages"
 
 
 def _returned(function: Function) -> Iterator[Symbol]:

@@ -1,9 +1,10 @@
 """Small questions about where a node stands in its tree."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
-from functools import wraps
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
+
+from codemods.analysis.memo import remembered
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Function = Def | ast.Lambda
@@ -19,23 +20,7 @@ _NAME_FIELDS: dict[type, str] = {
 }
 _NAME_FIELDS |= dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef), "name")
 
-N = TypeVar("N")
 T = TypeVar("T")
-
-
-def remembered(question: Callable[[N], Iterable[T]]) -> Callable[[N], tuple[T, ...]]:
-    """Keeps the distinct answers on the subject. One that leads back to itself gets none."""
-    key = f"{question.__module__}.{question.__name__}"
-
-    @wraps(question)
-    def answer(node: N) -> tuple[T, ...]:
-        known: dict[str, tuple[T, ...]] = node.__dict__
-        if key not in known:
-            known[key] = ()
-            known[key] = tuple(dict.fromkeys(question(node)))
-        return known[key]
-
-    return answer
 
 
 def distinct(things: Iterable[T]) -> list[T]:
@@ -153,24 +138,6 @@ def results(function: Function) -> Iterator[ast.expr]:
     for node in own_nodes(function):
         if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) and node.value:
             yield node.value
-
-
-@remembered
-def words(root: ast.AST) -> Iterator[str]:
-    """The names and string constants under the root, in lower case."""
-    nodes = [root]
-    for node in nodes:
-        nodes += children(node)
-        if word := last_name(node) or string(node):
-            yield word.lower()
-
-
-def mentions(root: ast.AST, *fragments: str) -> bool:
-    return any(fragment in word for word in words(root) for fragment in fragments)
-
-
-def mentions_own_name(function: ast.AST | None, *fragments: str) -> bool:
-    return any(fragment in last_name(function).lower() for fragment in fragments)
 
 
 def last_name(node: ast.AST | None) -> str:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from codemods.analysis.memo import remembered, settled
 from codemods.analysis.modules import Module, bound_name, module_of
 from codemods.analysis.syntax import (
     Comprehension,
@@ -18,7 +19,6 @@ from codemods.analysis.syntax import (
     lineage,
     loops_around,
     parent,
-    remembered,
     start,
     statement_of,
 )
@@ -59,27 +59,26 @@ def _opens_scope_for(scope: ast.AST, child: ast.AST, node: ast.AST) -> bool:
     return isinstance(child, ast.stmt) or isinstance(node, ast.arg)
 
 
+@settled(dict[ast.AST, Variable]())
 def _variables(module: Module, name: str) -> dict[ast.AST, Variable]:
     """Maps each occurrence of the name, and each scope that binds it, to its variable."""
-    known: dict[str, dict[ast.AST, Variable]] = module.tree.__dict__.setdefault("variables", {})
-    if name not in known:
-        found = known[name] = {module.tree: Variable(name, module.tree)}
-        nodes = sorted(module.names.get(name, ()), key=start)
-        declarations = [node for node in nodes if isinstance(node, ast.Global | ast.Nonlocal)]
-        declared = {next(_scopes(node)) for node in declarations}
-        scopes = {node: list(_scopes(node)) for node in nodes if node not in declarations}
-        owned = {
-            scope: Variable(name, scope)
-            for node, (scope, *_) in scopes.items()
-            if _binds(node) and scope not in declared
-        } | found
-        for node, around in scopes.items():
-            variable = found[node] = next(owned[scope] for scope in around if scope in owned)
-            if _binds(node):
-                variable.bindings.append(node)
-            if isinstance(node, ast.Name) and (not _binds(node) or is_augmented(node)):
-                variable.uses.append(node)
-    return known[name]
+    found: dict[ast.AST, Variable] = {module.tree: Variable(name, module.tree)}
+    nodes = sorted(module.names.get(name, ()), key=start)
+    declarations = [node for node in nodes if isinstance(node, ast.Global | ast.Nonlocal)]
+    declared = {next(_scopes(node)) for node in declarations}
+    scopes = {node: list(_scopes(node)) for node in nodes if node not in declarations}
+    owned = {
+        scope: Variable(name, scope)
+        for node, (scope, *_) in scopes.items()
+        if _binds(node) and scope not in declared
+    } | found
+    for node, around in scopes.items():
+        variable = found[node] = next(owned[scope] for scope in around if scope in owned)
+        if _binds(node):
+            variable.bindings.append(node)
+        if isinstance(node, ast.Name) and (not _binds(node) or is_augmented(node)):
+            variable.uses.append(node)
+    return found
 
 
 def _binds(node: ast.AST) -> bool:

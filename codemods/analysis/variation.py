@@ -2,13 +2,17 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterable, Iterator
 
 from codemods.analysis.flow import Value, aliases, origins, sources
-from codemods.analysis.lifetime import Lifetime, is_lazy_store
+from codemods.analysis.helpers import wrapped_by_helper
+from codemods.analysis.histories import Send
+from codemods.analysis.lifetime import CONSTRUCTORS, Lifetime, is_lazy_store
+from codemods.analysis.memo import remembered, settled
 from codemods.analysis.modules import module_of
-from codemods.analysis.places import constructions
-from codemods.analysis.symbols import External, callees, is_self, resolve
+from codemods.analysis.places import FRAMEWORK_STATE, constructions
+from codemods.analysis.symbols import BUILTIN_METHODS, External, callees, is_self, resolve
 from codemods.analysis.syntax import (
     Def,
     For,
@@ -22,50 +26,49 @@ from codemods.analysis.syntax import (
     last_name,
     lineage,
     loops_around,
-    mentions,
-    method_call,
     parent,
     receiver_of,
     results,
     start,
-    statement_of,
     string,
     subscript_of,
-    words,
 )
+from codemods.analysis.uses import Depth, Kind, Reach, moves_cache_marker, uses_of
 from codemods.analysis.variables import is_augmented, variable_of
 
-MUTATORS = ("append", "extend", "insert", "remove", "pop", "clear", "update", "add", "discard")
-# Library calls whose result depends on the clock, chance, a person or storage.
-UNSTEADY = re.compile(
-    r"now|utcnow|today|time|ctime|localtime|monotonic|uuid\d|rand\w*|choices?|sample|shuffle|input"
-    r"|getvalue|open|a?read\w*|exists|is_?file|r?glob|listdir|iter_modules|iterdir|walk"
-    r"|run|check_output"
-    r"|a?execute\w*|query\w*|\w*search\w*|a?fetch\w*|find_one|scalars?|a?invoke|post|create"
-    r"|list_\w+|get_(?!logger|encoding)\w+|recall\w*|retrieve\w*|h?getall|lrange"
-    r"|text_area|text_input|selectbox|radio|slider|checkbox|toggle|multiselect|file_uploader"
+# The standard library's modules whose functions depend on nothing but their arguments.
+PURE_MODULES = ("json", "re", "textwrap", "string", "inspect", "typing", "copy", "dataclasses")
+PURE_LIBRARIES = (*PURE_MODULES, "math", "platform", "collections", "functools", "anthropic")
+PURE_FUNCTIONS = re.compile(
+    r"os\.(getenv|environ\.get|path\.(join|\w+name|abspath|expanduser|splitext))|pathlib\.\w+"
 )
-STEADY_LIBRARIES = ("os.environ", "os.getenv", "re.", "inspect.", "typing.", "platform.", "shutil.")
-# What picks the conversation cannot change within it.
-CONVERSATION_KEY = re.compile(r"(\w+_)?(id|uid|key|phone|user|username|session|channel|sender)")
-SETTING = re.compile(r"\w*(system|tool|prompt_?template|config|settings|client|model|kwargs)\w*")
-MAX_DEPTH = 80
+# Built-in functions and library methods that read the clock, a person or a disk.
+READERS = {"open", "input", "read", "readline", "readlines", "read_text", "read_bytes", "next"}
+READERS |= {"exists", "is_file", "is_dir", "glob", "rglob", "iterdir", "getvalue"}
+PURE_METHODS = {"model_dump", "model_json_schema", "to_dict", "resolve", "absolute", "isoformat"}
+PURE_METHODS |= {"strftime", *BUILTIN_METHODS}
 
 
 class Variation:
-    def __init__(self, lifetime: Lifetime) -> None:
+    """With `is_strict`, a call that cannot be followed counts as a change."""
+
+    def __init__(self, lifetime: Lifetime, is_strict: bool) -> None:
         self._lifetime = lifetime
-        self._known: dict[Value, ast.AST | None] = {}
-        self._depth = 0
+        self._is_strict = is_strict
+        self._blamed: dict[Value, ast.AST] = {}
 
     def cause(self, value: Value) -> ast.AST | None:
         """The node to blame when evaluating this again can give something else."""
-        if value not in self._known and self._depth < MAX_DEPTH:
-            self._known[value] = None
-            self._depth += 1
-            self._known[value] = self._cause(value)
-            self._depth -= 1
-        return self._known.get(value)
+        if value in self._blamed:
+            return self._blamed[value]
+        return self._blamed[value] if self._varies(value) else None
+
+    @settled(False)
+    def _varies(self, value: Value) -> bool:
+        # The first blame stays, since the members of a cycle would pass it round for ever.
+        if blamed := self._cause(value):
+            self._blamed.setdefault(value, blamed)
+        return value in self._blamed
 
     def _first(self, value: Value, nodes: Iterable[ast.AST]) -> ast.AST | None:
         return next(filter(None, (self.cause(value.at(node)) for node in nodes)), None)
@@ -78,8 +81,10 @@ class Variation:
                 return self._parameter(value, node)
             case _ if is_store(node):
                 return self.among([value])
+            case ast.Name() if self._picks_history(node):
+                return None
             case ast.Name() | ast.alias():
-                return self.among(sources(value))
+                return self.among(list(sources(value)))
             case ast.Attribute():
                 return self._attribute(value, node)
             case ast.Subscript():
@@ -120,7 +125,7 @@ class Variation:
     def _replaces(self, choice: Value, other: Value) -> bool:
         is_default = isinstance(parent(parent(other.node)), ast.ClassDef)
         if not is_store(choice.node) or (
-            is_default and "init__" in last_name(function_of(choice.node))
+            is_default and last_name(function_of(choice.node)) in CONSTRUCTORS
         ):
             return False
         new, old = assigned(choice.node), assigned(other.node)
@@ -183,23 +188,21 @@ class Variation:
         is_received = isinstance(choice.node, ast.arg) and not is_self(choice.node)
         if not (is_store(choice.node) or is_received):
             return None
-        for change, operands in _mutations(choice.node):
+        for change in _mutations(choice.node):
             at = choice.at(change)
             if not self._lifetime.repeats(at) or is_lazy_store(change):
                 continue
-            if not is_fresh or self._first(at, operands) or self._is_steered(at):
+            if not is_fresh or self._first(at, _put_in(change)) or self._is_steered(at):
                 return change
         return None
 
     def _parameter(self, value: Value, parameter: ast.arg) -> ast.AST | None:
         function = parent(parent(parameter))
-        if is_self(parameter) or CONVERSATION_KEY.fullmatch(parameter.arg):
+        if is_self(parameter):
             return None
         given = [source for source in sources(value) if source != value]
-        if not given:
-            is_input = not SETTING.fullmatch(parameter.arg) and not isinstance(function, ast.Lambda)
-            body = value.at(function.body[0]) if is_input else None
-            return parameter if body and self._lifetime.repeats(body) else None
+        if not given or not value.calls_of(function):
+            return self._received(value, function)
         again = [source for source in given if self._is_passed_again(source, function)]
         rivals = [g for g in given if g in again or self._lifetime.sends_within(_call(g, function))]
         if again and len({fingerprint([rival]) for rival in rivals}) > 1:
@@ -209,6 +212,18 @@ class Variation:
         lasting = (source for source in given if source not in again)
         return found or next(filter(None, map(self._changed_in_place, lasting)), None)
 
+    def _received(self, parameter: Value, function: Function) -> ast.AST | None:
+        """Code out of sight may give something else each time that it calls."""
+        if isinstance(function, ast.Lambda):
+            return None  # what the lambda is mapped over is judged where that is written
+        return parameter.node if self._lifetime.repeats(parameter.at(function.body[0])) else None
+
+    def _picks_history(self, name: ast.Name) -> bool:
+        """What selects the conversation, as in `chats[user]`, cannot change within it."""
+        variable = variable_of(name)
+        keys = _keys_of(self._lifetime)
+        return not variable.is_global and any(variable_of(key) is variable for key in keys)
+
     def _is_passed_again(self, source: Value, function: Function) -> bool:
         return self._lifetime.repeats(source.at(_call(source, function)))
 
@@ -217,13 +232,13 @@ class Variation:
         return next(filter(None, (self._mutation(s, is_fresh=False) for s in stores)), None)
 
     def _attribute(self, value: Value, node: ast.Attribute) -> ast.AST | None:
-        if CONVERSATION_KEY.fullmatch(node.attr):
-            return None
         if last_name(node.value) == "session_state" and (widget := _widget_for(node)):
             return widget
         if setter := self._set_by_name(value, node):
             return setter
-        stores = sources(value)
+        stores = list(sources(value))
+        if not stores and self._is_strict and _is_library_state(node.value):
+            return node
         if all(map(_is_filled_by_library, stores)):
             return self.cause(value.at(node.value))
         if found := self.among(stores):
@@ -245,7 +260,7 @@ class Variation:
     def _item(self, value: Value, container: ast.expr, index: ast.expr) -> ast.AST | None:
         if self.cause(value.at(index)):
             return value.node
-        held = sources(value)
+        held = list(sources(value))
         if held and value not in held:
             return self.among(held)
         return self.cause(value.at(container))
@@ -255,24 +270,42 @@ class Variation:
         if functions:
             return any(self._result_varies(value, call, function) for function in functions)
         receiver, name = receiver_of(call), called_name(call)
-        libraries = [s.dotted for s in resolve(call.func) if isinstance(s, External)]
+        symbols = resolve(call.func)
+        libraries = [symbol.dotted for symbol in symbols if isinstance(symbol, External)]
         if name == "len" and any(a in aliases(r) for a in call.args for r in self._lifetime.roots):
             return True
         if name in ("getcwd", "cwd"):
             return "chdir" in module_of(call).attributes
-        if name == "next" and call.args and isinstance(call.args[0], ast.Name | ast.Attribute):
-            return True
-        if any(library.startswith(STEADY_LIBRARIES) for library in libraries):
-            return bool(self._first(value, call.args))
-        if name in ("get", "setdefault") and receiver and call.args:
-            return bool(self._item(value, receiver, call.args[0])) or any(
-                "()" in x for x in libraries
-            )
-        is_clock = name == "strftime" and "time.strftime" in libraries
-        if is_clock or UNSTEADY.fullmatch(name) or isinstance(parent(call), ast.Await):
+        if any(library.startswith(("os.getenv", "os.environ")) for library in libraries):
+            return _sets_environment(call, self._lifetime) or bool(self._first(value, call.args))
+        if name in ("get", "setdefault") and receiver and call.args and not libraries:
+            return bool(self._item(value, receiver, call.args[0]))
+        is_constructor = any(isinstance(symbol, ast.ClassDef) for symbol in symbols)
+        if (
+            not is_constructor
+            and not wrapped_by_helper(call)
+            and self._reads_outside(call, libraries)
+        ):
             return True
         operands = [*call.args, *(given.value for given in call.keywords)]
         return bool(self._first(value, [receiver, *operands] if receiver else operands))
+
+    def _reads_outside(self, call: ast.Call, libraries: list[str]) -> bool:
+        """For a call whose code is not the program's."""
+        name = called_name(call)
+        if name == "next" and call.args and isinstance(call.args[0], ast.GeneratorExp):
+            return False
+        is_built_in = isinstance(call.func, ast.Name) and not variable_of(call.func).bindings
+        if name in READERS or isinstance(parent(call), ast.Await):
+            return True
+        if is_built_in or (libraries and all(map(_is_pure, libraries))):
+            return False
+        packages = {library.partition(".")[0] for library in libraries}
+        if packages & sys.stdlib_module_names:
+            # A method of a date or a path that was made earlier only formats it.
+            return not (name in PURE_METHODS and all("()" in library for library in libraries))
+        is_lookup = name == "get" and bool(libraries)
+        return is_lookup or (self._is_strict and name not in PURE_METHODS)
 
     def _result_varies(self, value: Value, call: ast.Call, function: Function) -> bool:
         if is_decorated(function, "cache", "lru_cache", "cache_resource", "cache_data"):
@@ -283,6 +316,12 @@ class Variation:
             self.cause(outcome) or (len(outcomes) > 1 and self._is_steered(outcome))
             for outcome in outcomes
         )
+
+
+def varying(send: Send, name: str, variation: Variation) -> ast.AST | None:
+    """What makes one argument of a request differ from the time before."""
+    choices = send.argument(name)
+    return variation.among(choices, optional=True) if choices else None
 
 
 def fingerprint(values: Iterable[Value]) -> frozenset[str]:
@@ -337,26 +376,63 @@ def _builds_on_itself(target: ast.AST) -> bool:
     given = assigned(target)
     is_tally = isinstance(target, ast.Subscript) and isinstance(given, ast.BinOp)
     if is_tally and given is not None:
-        return last_name(getattr(target, "value", None)).lower() in words(given)
+        tally = last_name(getattr(target, "value", None))
+        return any(last_name(node) == tally for node in ast.walk(given))
     return is_augmented(target) and isinstance(target, ast.Name) and _outlives_call(target)
 
 
 def _is_cache_marker(key: ast.AST | None) -> bool:
-    return key is not None and mentions(key, "cache_control")
+    return string(key) == "cache_control"
 
 
 def _outlives_call(target: ast.AST) -> bool:
     return not isinstance(target, ast.Name) or variable_of(target).scope is not function_of(target)
 
 
-def _mutations(made: ast.AST) -> Iterator[tuple[ast.AST, list[ast.expr]]]:
-    """Each change in place to an object, with what goes into it."""
-    for alias in aliases(made):
-        call, item = method_call(alias), subscript_of(alias)
-        while item and isinstance(item.ctx, ast.Load):
-            call, item = method_call(item), subscript_of(item)
-        if call and called_name(call) in MUTATORS:
-            if not (called_name(call) == "pop" and mentions(call, "cache_control")):
-                yield call, call.args
-        elif item and not mentions(statement_of(item), "cache_control"):
-            yield item, list(filter(None, [assigned(item), item.slice]))
+def _is_pure(library: str) -> bool:
+    package = library.partition(".")[0]
+    is_client = package == "anthropic" and "()" in library
+    return not is_client and (package in PURE_LIBRARIES or bool(PURE_FUNCTIONS.fullmatch(library)))
+
+
+def _is_library_state(owner: ast.AST) -> bool:
+    """An object that a library keeps and changes, such as a web framework's `request`."""
+    libraries = [symbol.dotted for symbol in resolve(owner) if isinstance(symbol, External)]
+    return any(
+        "()" not in library
+        and library.partition(".")[0] not in (*sys.stdlib_module_names, "anthropic")
+        and last_name(owner) not in FRAMEWORK_STATE
+        and last_name(parent(owner)) not in FRAMEWORK_STATE
+        for library in libraries
+    )
+
+
+def _sets_environment(near: ast.AST, lifetime: Lifetime) -> bool:
+    uses = module_of(near).attributes.get("environ", ())
+    return any(is_store(subscript_of(use)) and lifetime.repeats(Value(use)) for use in uses)
+
+
+@remembered
+def _keys_of(lifetime: Lifetime) -> Iterator[ast.Name]:
+    for root in lifetime.roots:
+        for use in aliases(root):
+            is_getter = called_name(use) in ("get", "setdefault")
+            key = use.args[0] if isinstance(use, ast.Call) and is_getter and use.args else None
+            key = use.slice if isinstance(use, ast.Subscript) else key
+            if isinstance(key, ast.Name):
+                yield key
+
+
+@remembered
+def _mutations(made: ast.AST) -> Iterator[ast.AST]:
+    """Each change in place to an object or to what it holds, but for cache markers."""
+    for use in uses_of(Reach(made, Depth.DETAIL)):
+        if use.kind is Kind.CHANGED and not moves_cache_marker(use.node):
+            yield use.node
+
+
+def _put_in(change: ast.AST) -> list[ast.expr]:
+    if isinstance(change, ast.Call):
+        return change.args
+    given = parent(change).value if is_augmented(change) else assigned(change)
+    return list(filter(None, [given, getattr(change, "slice", None)]))

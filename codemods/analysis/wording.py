@@ -10,6 +10,7 @@ from typing import NamedTuple
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, sources, stored_items
 from codemods.analysis.helpers import wrapped_by_helper
+from codemods.analysis.memo import settled, spend
 from codemods.analysis.symbols import External, callees, references, resolve
 from codemods.analysis.syntax import (
     Def,
@@ -34,7 +35,6 @@ CLOCKS = re.compile(r"datetime\.\w+\.(now|utcnow|today)|time\.(time|ctime|strfti
 FORMATTING = {"str", "format", "join", "dedent", "strip", "lstrip", "rstrip", "upper", "lower"}
 FORMATTING |= {"replace", "strftime", "isoformat", "date", "astimezone", "int", "round"}
 PARAGRAPH_BREAK = re.compile(r"\S[ \t]*\n\s*\n")
-MAX_STEPS = 2_000
 
 
 def is_own_wording(prompts: Iterable[Value]) -> bool:
@@ -42,8 +42,9 @@ def is_own_wording(prompts: Iterable[Value]) -> bool:
     pending = list(prompts)
     seen = set(pending)
     for value in pending:
+        spend()
         made_of = _made_of(value)
-        if made_of is None or len(seen) > MAX_STEPS:
+        if made_of is None:
             return False
         pending += [each for each in made_of if each not in seen]
         seen.update(made_of)
@@ -71,7 +72,7 @@ def _made_of(value: Value) -> list[Value] | None:
             return None
         case ast.Name() | ast.arg() | ast.alias():
             earlier = sources(value)
-            return earlier if earlier and value not in earlier else None
+            return list(earlier) if earlier and value not in earlier else None
     return None  # an attribute or an entry may be set, or picked, by anyone
 
 
@@ -158,15 +159,9 @@ class _Heads:
 
     def __init__(self, conversation: Conversation) -> None:
         self._variation = conversation.variation
-        self._known: dict[Value, Head] = {}
 
+    @settled(Head("", Ending.UNKNOWN))
     def of(self, value: Value) -> Head:
-        if value not in self._known and len(self._known) < MAX_STEPS:
-            self._known[value] = Head("", Ending.UNKNOWN)
-            self._known[value] = self._work_out(value)
-        return self._known.get(value, Head("", Ending.UNKNOWN))
-
-    def _work_out(self, value: Value) -> Head:
         node = value.node
         match node:
             case ast.Constant():
@@ -204,8 +199,9 @@ class _Heads:
     def _listed(self, value: Value, separator: str) -> Head:
         lists = [value]
         while len(lists) == 1 and not isinstance(lists[0].node, ast.List):
+            spend()
             earlier = sources(lists[0])
-            lists = [] if lists[0] in earlier or value in earlier else earlier
+            lists = [] if lists[0] in earlier or value in earlier else list(earlier)
         if len(lists) != 1:
             return self._opaque(value)
         made = lists[0]

@@ -40,7 +40,7 @@ def check(
     settings = load_settings(common_parent(paths), **flags)
     hides_warnings = settings.errors_only if errors_only is None else errors_only
     with progress_line() as progress:
-        report = examine(paths, settings, progress).report
+        report = examine(paths, settings, progress, checks_fixes=False).report
     if hides_warnings:
         report = report.without_warnings()
     print_report(report, output_format)

@@ -36,7 +36,9 @@ def describe(rule: Rule, cause: Cause, decision: Decision, settings: Settings) -
     fix, remedy, cost = decision.fix, rule.remedy, _cost(rule, cause, settings)
     if decision.draft and cause.node in decision.draft.floored:
         remedy, cost = FLOOR, FLOOR_COST
-    if fix == "ledger":
+    if cause.need is Need.LEDGER and fix == "ledger":
+        cost = LEDGER_COST
+    elif fix == "ledger":
         remedy, cost = (
             f"installs the ledger, because {decision.reason}; it {remedy}",
             f"{LEDGER_COST}; {cost}",

@@ -4,11 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import aliases, key_of, next_aliases
-from codemods.analysis.replies import Echo, Form, reply_behind
+from codemods.analysis.flow import Value, aliases, key_of, next_aliases, origins
+from codemods.analysis.replies import Echo, Form, makeup, producers_of, reply_behind
 from codemods.analysis.syntax import (
     For,
-    assigned,
     called_name,
     contains,
     function_of,
@@ -16,6 +15,8 @@ from codemods.analysis.syntax import (
     last_name,
     method_call,
     parent,
+    start,
+    statement_of,
     subscript_of,
 )
 from codemods.analysis.variables import dominates, reaching, variable_of
@@ -26,7 +27,7 @@ SAME_MESSAGES = ("list", "tuple", "reversed", "copy", "deepcopy", "deque", "isli
 
 
 def keep_thinking(draft: Draft, conversation: Conversation) -> None:
-    altered = [echo for echo in conversation.echoes if echo.form is not Form.WHOLE]
+    altered = [echo for echo in conversation.echoes if echo.is_altered]
     call = conversation.requests[0].call
     if not altered:
         raise Obstacle(call, "thinking is filtered out on the way to the request")
@@ -54,19 +55,34 @@ def _require_only_stored(content: ast.AST, conversation: Conversation) -> None:
 def _reply_at(echo: Echo) -> str:
     """The variable that holds the response, or its stream, where the echo is written."""
     content = echo.content.node
-    for request in echo.producers[:1] if len(echo.producers) == 1 else ():
-        for target in aliases(request.call):
-            if not isinstance(target, ast.Name) or not is_store(target):
-                continue
-            variable = variable_of(target)
-            is_named = any(
-                contains(content, use) and reaching(use) == (target,) for use in variable.uses
-            )
-            is_bound = variable.bindings == [target] and dominates(target, content)
-            is_reply = not isinstance(parent(target), ast.withitem) and assigned(target)
-            if is_reply and function_of(target) is function_of(content) and (is_named or is_bound):
-                return target.id
+    for step in makeup(echo.content):
+        name, outer = step.node, parent(step.node)
+        if not isinstance(name, ast.Name) or function_of(name) is not function_of(content):
+            continue
+        is_read = last_name(outer) in ("content", "text_stream") or isinstance(outer, ast.Call)
+        if is_read and not is_store(name) and _holds_reply(name) and _is_same_at(name, content):
+            return name.id
     raise Obstacle(content, "the response is out of reach where the reply is stored")
+
+
+def _holds_reply(name: ast.Name) -> bool:
+    return all(producers_of(made) for made in origins(Value(name)))
+
+
+def _is_same_at(name: ast.Name, place: ast.AST) -> bool:
+    """Whether the name is surely bound there, and still to the same reply."""
+    if contains(place, name):
+        return True
+    bindings = variable_of(name).bindings
+    is_rebound = any(start(name) < start(binding) < start(place) for binding in bindings)
+    is_bound = any(isinstance(b, ast.arg) or dominates(_opening(b), place) for b in reaching(name))
+    return not is_rebound and (is_bound or dominates(name, place))
+
+
+def _opening(binding: ast.AST) -> ast.AST:
+    """A stream's name outlasts its `with` block."""
+    statement = statement_of(binding)
+    return statement.body[0] if isinstance(statement, ast.With | ast.AsyncWith) else binding
 
 
 def _contents_read(conversation: Conversation) -> Iterator[ast.AST]:

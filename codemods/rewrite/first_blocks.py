@@ -9,14 +9,16 @@ from codemods.analysis.syntax import (
     ancestors,
     called_name,
     function_of,
-    mentions,
+    last_name,
     own_nodes,
     parent,
     string,
-    words,
 )
+from codemods.analysis.vocabulary import mentions
 from codemods.rewrite.draft import Draft
 from codemods.rewrite.style import code_of, style_of
+
+TEXT_TESTS = ("text", "TextBlock", "BetaTextBlock")
 
 
 def read_text_blocks(draft: Draft, first: ast.AST) -> None:
@@ -55,7 +57,7 @@ def _field_read(block: ast.AST) -> str | None:
 def _text_test(block: ast.AST) -> ast.expr | None:
     """The expression that asks whether this is a text block."""
     reader = parent(block)
-    if called_name(reader) in ("hasattr", "isinstance") and mentions(reader.args[-1], "text"):
+    if called_name(reader) in ("hasattr", "isinstance") and mentions(reader.args[-1], *TEXT_TESTS):
         test: ast.expr = reader
         return test
     match parent(reader):
@@ -71,7 +73,8 @@ class _FirstBlock:
         self._strings = [outer for outer in ancestors(node) if isinstance(outer, ast.JoinedStr)]
         if self._strings:
             self._quote = "'" if code_of(self._strings[-1]).endswith('"') else '"'
-        self._name = next(n for n in ("block", "b", "part") if n not in words(node))
+        names = {last_name(part) for part in ast.walk(node)}
+        self._name = next(n for n in ("block", "b", "part") if n not in names)
         self._is_object = any(isinstance(o.node, ast.Attribute) for o in origins(Value(node.value)))
 
     def join_texts(self, draft: Draft) -> None:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from codemods.analysis.modules import Module, module_of
 from codemods.analysis.places import foreign_accesses
 from codemods.analysis.symbols import External, imported_module
-from codemods.analysis.syntax import end, mentions, parent, start, string
+from codemods.analysis.syntax import end, parent, start, string
 from codemods.analysis.variables import global_variable
 from codemods.files.discovery import HELPER_PACKAGE
 from codemods.rewrite.draft import Draft
@@ -52,9 +52,7 @@ def _first_block(imports: list[ast.stmt], leading: list[ast.stmt]) -> list[ast.s
     path_setups = [
         statement
         for statement in leading
-        if isinstance(statement, ast.Expr | ast.If)
-        and mentions(statement, "path")
-        and mentions(statement, "sys")
+        if isinstance(statement, ast.Expr | ast.If) and "sys.path" in ast.unparse(statement)
     ]
     if path_setups:
         return [each for each in imports if each.lineno > path_setups[-1].lineno] or imports

@@ -11,8 +11,9 @@ from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import aliases, next_aliases, origins
 from codemods.analysis.modules import module_of
 from codemods.analysis.places import constructions
+from codemods.analysis.proof import doubts_about_messages
 from codemods.analysis.replies import Echo, entry_echoes, reply_behind
-from codemods.analysis.symbols import is_self, subclasses
+from codemods.analysis.symbols import is_self, own_members, subclasses
 from codemods.analysis.syntax import (
     Def,
     Loop,
@@ -30,7 +31,6 @@ from codemods.analysis.syntax import (
     last_name,
     lineage,
     loops_around,
-    mentions,
     method_call,
     own_nodes,
     parameters,
@@ -59,6 +59,7 @@ NOT_IN_PLACE = {
     Need.CONTEXT: "a turn is sent with more than is kept of it",
     Need.WHOLE_REPLY: "thinking that is sent back needs a guard against unseen edits",
     Need.FLOOR: "messages are edited",
+    Need.LEDGER: "its requests cannot be proved append-only",
 }
 SHORTENING = (Need.COMPACTION, Need.SERVER_SUMMARY, Need.CLEAR_RESULTS)
 
@@ -73,6 +74,7 @@ def by_prefix(
             upload_at_source(draft, cause.node, conversation, settings)
     needs = {cause.need for cause in causes}
     if needs == {Need.UPLOADS}:
+        _require_proof(conversation, [])
         return
 
     birth = _birth(conversation)
@@ -96,6 +98,7 @@ def by_prefix(
             options += _instructions(draft, birth, instructions_of(branch, conversation))
     _require_private(conversation, birth, accounted)
     _require_one_model(conversation)
+    _require_proof(conversation, accounted)
 
     for statement, echo in _echo_statements(conversation, history, accounted):
         updates = _updates(conversation, echo)
@@ -124,6 +127,12 @@ def _options(conversation: Conversation, settings: Settings, needs: set[Need]) -
             yield "own_wording=True"
         elif (count := fixed_paragraphs(prompts, conversation)) is not None:
             yield f"fixed_paragraphs={count}"
+
+
+def _require_proof(conversation: Conversation, accounted: Sequence[ast.AST]) -> None:
+    for doubt in doubts_about_messages(conversation):
+        if not any(contains(code, doubt.node) for code in accounted):
+            raise Obstacle(doubt.node, doubt.why)
 
 
 def _instructions(draft: Draft, near: ast.AST, wording: str) -> list[str]:
@@ -175,12 +184,16 @@ def _birth(conversation: Conversation) -> ast.AST:
 
 def _takes_new_attribute(owner: ast.ClassDef) -> bool:
     """Whether no relative may have the name, and no instance is saved, copied or listed."""
-    if owner.bases or owner.decorator_list or subclasses(owner) or mentions(owner, "__slots__"):
+    if owner.bases or owner.decorator_list or subclasses(owner) or _has_slots(owner):
         return False
     selves = [parameters(method)[0] for method in owner.body if _is_method(method)]
     made = constructions(owner)
     uses = [use for instance in (*made, *selves) for use in aliases(instance)]
     return bool(made) and all(map(_stays_in_sight, uses))
+
+
+def _has_slots(owner: ast.ClassDef) -> bool:
+    return any(last_name(member) == "__slots__" for member in own_members(owner))
 
 
 def _is_method(statement: ast.stmt) -> TypeGuard[Def]:

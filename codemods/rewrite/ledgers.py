@@ -19,6 +19,7 @@ from codemods.rules.rule import Cause, Need
 from codemods.runtime.support import platform_of
 from codemods.settings import Compaction, OnMismatch, Settings
 
+NEED_NO_MARK = (Need.PROMPT_UPDATES, Need.TOOL_UPDATES, Need.LEDGER)
 UNMARKED_POLICIES = {Need.UPLOADS: "UploadUrls", Need.CLEAR_THINKING: "ClearThinking"}
 # These save an object with all that it holds, out of the analysis's sight.
 OBJECT_STORES = ("pickle", "shelve", "dill", "joblib", "jsonpickle")
@@ -39,7 +40,7 @@ def by_ledger(
             pass  # it is reported to refuse the rule, and pruning is safe without one
         elif cause.need in UNMARKED_POLICIES:
             setup.policies[UNMARKED_POLICIES[cause.need]] = []
-        elif not marks and cause.need not in (Need.PROMPT_UPDATES, Need.TOOL_UPDATES):
+        elif not marks and cause.need not in NEED_NO_MARK:
             draft.floored.add(cause.node)
         for mark in marks:
             _write_mark(draft, mark)

@@ -1,7 +1,7 @@
 """Chooses each conversation's fix: a rewrite if possible, else the ledger, else a person."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +18,8 @@ from codemods.rewrite.models import drop_argument, make_thinking_adaptive, renam
 from codemods.rules.rule import Cause, Need
 from codemods.settings import Settings
 
+MENDED_ALONE = (Need.TEXT_BLOCKS, Need.NEW_MODEL, Need.NO_ARGUMENT, Need.ADAPTIVE_THINKING)
+
 
 @dataclass
 class Decision:
@@ -28,9 +30,16 @@ class Decision:
 
 
 def decide(
-    conversation: Conversation, wanted: Sequence[Cause], every: Sequence[Cause], settings: Settings
+    conversation: Conversation,
+    wanted: Sequence[Cause],
+    every: Sequence[Cause],
+    settings: Settings,
+    ruled_out: Collection[FixKind],
 ) -> Iterator[Decision]:
-    """`wanted` are the causes to mend; `every` also holds those that are to be left."""
+    """`wanted` are the causes to mend; `every` also holds those that are to be left.
+
+    `ruled_out` are the fixes that were tried, and whose result did not pass.
+    """
     for cause in (cause for cause in wanted if cause.need is Need.TEXT_BLOCKS):
         yield decide_alone(cause, settings)
     causes = [cause for cause in wanted if cause.need is not Need.TEXT_BLOCKS]
@@ -42,6 +51,8 @@ def decide(
         return
 
     def in_own_list(draft: Draft) -> None:
+        if "rewrite" in ruled_out:
+            raise Obstacle(conversation.requests[0].call, "the rewritten loop could not be proved")
         _require_whole_picture(conversation, causes, every)
         by_prefix(draft, conversation, causes, settings)
         add_recovery(draft, conversation, settings)
@@ -49,6 +60,8 @@ def decide(
     rewrite = _attempt(causes, in_own_list)
     if rewrite.draft:
         yield rewrite
+    elif "ledger" in ruled_out:
+        yield Decision("manual", causes, reason="the ledger would not reach each of its clients")
     else:
         yield from _with_ledger(conversation, causes, settings, rewrite.reason)
 
@@ -65,8 +78,6 @@ def _require_whole_picture(
         raise Obstacle(call, "the loop was migrated before this was added")
     if conversation.is_stored:
         raise Obstacle(call, "the history is loaded or received from outside")
-    if not conversation.is_in_full_view:
-        raise Obstacle(call, "the service is too large to see every use of the history")
 
 
 def _with_ledger(

@@ -11,6 +11,7 @@ from codemods.rules import (
     system_rebuilt,
     tool_results_edited,
     tools_edited,
+    unproved,
     url_file,
 )
 
@@ -25,6 +26,7 @@ RULES = {
         message_edited,
         url_file,
         reply_altered,
+        unproved,
         first_block_text,
         model_refuses,
         stale_helpers,

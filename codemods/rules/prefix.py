@@ -5,29 +5,46 @@ from collections.abc import Iterator
 from itertools import islice
 
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import Value
+from codemods.analysis.flow import Value, aliases, origins, trace
 from codemods.analysis.histories import Send
 from codemods.analysis.replies import makeup
-from codemods.analysis.syntax import called_name, conditions_around, contains, function_of, parent
+from codemods.analysis.syntax import (
+    called_name,
+    conditions_around,
+    contains,
+    function_of,
+    is_store,
+    method_call,
+    parent,
+    string,
+    subscript_of,
+)
 from codemods.analysis.variables import are_exclusive
-from codemods.analysis.variation import Variation, fingerprint
+from codemods.analysis.variation import Variation, fingerprint, is_blank, varying
 from codemods.rules.rule import Cause, Need
 
 NEEDS = {"system": Need.PROMPT_UPDATES, "tools": Need.TOOL_UPDATES}
+# The standard library's ways to the clock, a person and a folder's contents.
+READ_AT_START = ("now", "utcnow", "today", "input", "readline", "getcwd", "cwd", "glob", "listdir")
 
 
 def changes_of(conversation: Conversation, name: str, changed: str) -> Iterator[Cause]:
-    if not conversation.is_multi_turn:
-        return
     replay = conversation.replay
-    in_replay = Variation(replay) if replay and replay.one_turn else conversation.variation
+    # An unknown call in a prompt is usually a lookup; in a tool list, a mere conversion.
+    is_strict = name == "system"
+    overall = conversation.variation if is_strict else Variation(conversation.lifetime, is_strict)
+    in_replay = Variation(replay, is_strict) if replay and replay.one_turn else overall
     found: dict[ast.AST, bool] = {}
     for send in conversation.sends:
-        if node := _varying(send, name, conversation.variation):
-            urgent = replay and _varying(send, name, in_replay)
+        if conversation.is_received and _is_passed_through(send, name):
+            continue  # whether it changes is as unknown as the history that comes with it
+        if node := varying(send, name, overall):
+            urgent = replay and varying(send, name, in_replay)
             found[urgent or node] = found.get(urgent or node, False) or bool(urgent)
-    if not found and conversation.is_stored and replay and not replay.one_turn:
-        found = dict.fromkeys(islice(_clocks(conversation, name), 1), True)
+        for removal in _removals(send, name):
+            found[removal] = replay is not None
+    if not found and conversation.is_saved and replay and not replay.one_turn:
+        found = dict.fromkeys(islice(_read_at_start(conversation, name), 1), True)
     for node, fails in found.items():
         yield Cause(node, changed, NEEDS[name], fails, conversation.sends)
     if not any(found.values()):
@@ -35,15 +52,30 @@ def changes_of(conversation: Conversation, name: str, changed: str) -> Iterator[
         yield from (cause for cause in differing if cause.fails or not found)
 
 
-def _clocks(conversation: Conversation, name: str) -> Iterator[ast.AST]:
-    """A time that is read once still differs for a history that outlives the process."""
+def _is_passed_through(send: Send, name: str) -> bool:
+    made = (origin.node for value in send.argument(name) for origin in origins(value))
+    return all(isinstance(node, ast.arg | ast.Constant) or is_blank(node) for node in made)
+
+
+def _read_at_start(conversation: Conversation, name: str) -> Iterator[ast.AST]:
+    """What is read once still differs for a history that outlives the process."""
     steps = makeup(*(value for send in conversation.sends for value in send.argument(name)))
-    return (step.node for step in steps if called_name(step.node) in ("now", "utcnow", "today"))
+    for step in steps:
+        is_awaited = isinstance(step.node, ast.Await)
+        if is_awaited or called_name(step.node) in READ_AT_START:
+            yield step.node
 
 
-def _varying(send: Send, name: str, variation: Variation) -> ast.AST | None:
-    choices = send.argument(name)
-    return variation.among(choices, optional=True) if choices else None
+def _removals(send: Send, name: str) -> Iterator[ast.AST]:
+    """`arguments.pop("tools")`, on a dict that is spread into the request."""
+    spreads = (given.value for given in send.request.call.keywords if given.arg is None)
+    for step, _ in (pair for spread in spreads for pair in trace(Value(spread, send.frames))):
+        for use in aliases(step.node) if is_store(step.node) else ():
+            call, item = method_call(use), subscript_of(use)
+            if call and called_name(call) == "pop" and string(call.args[0]) == name:
+                yield from [call] if isinstance(parent(call), ast.Expr) else []
+            elif item and isinstance(item.ctx, ast.Del) and string(item.slice) == name:
+                yield item
 
 
 def _differing(conversation: Conversation, name: str) -> Iterator[Cause]:

@@ -23,6 +23,7 @@ class Need(Enum):
     UPLOADS = "one upload"
     WHOLE_REPLY = "the reply, stored with its thinking"
     FLOOR = "the edit as it is, without the thinking that it spoils"
+    LEDGER = "the ledger, which needs no analysis"
     TEXT_BLOCKS = "another expression"
     NEW_MODEL = "another name"
     NO_ARGUMENT = "one argument less"

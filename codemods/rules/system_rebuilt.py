@@ -44,8 +44,6 @@ def _system_messages(conversation: Conversation) -> Iterator[tuple[Entry, Value]
 
 
 def _changing_system_messages(conversation: Conversation) -> Iterator[Cause]:
-    if not conversation.is_multi_turn:
-        return
     changing = []
     for added, message in _system_messages(conversation):
         if conversation.lifetime.repeats(message) and not added.converted:

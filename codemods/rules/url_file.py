@@ -15,7 +15,7 @@ URL_TYPE = r"""url["'](?<=["']url.)(?!\s*[:\]])"""
 
 def find(conversation: Conversation) -> Iterator[Cause]:
     module = module_of(conversation.requests[0].call)
-    if not conversation.is_multi_turn or not module.project.mentions_near(module, URL_TYPE):
+    if not module.project.mentions_near(module, URL_TYPE):
         return
     nodes = [step.node for step in makeup(*(added.message for added in conversation.entries))]
     for node in nodes:
