@@ -13,7 +13,7 @@ from codemods.analysis.histories import Send, sends_of
 from codemods.analysis.memo import BudgetSpent
 from codemods.analysis.modules import Module, module_of
 from codemods.analysis.requests import Request, requests_in
-from codemods.analysis.syntax import start, statement_of
+from codemods.analysis.syntax import distinct, start, statement_of
 from codemods.findings import FixKind
 from codemods.rewrite.planning import Decision, decide
 from codemods.rules import RULES, first_block_text, unproved
@@ -38,15 +38,16 @@ class Verdict:
 
 def conversations_in(modules: Iterable[Module]) -> list[Conversation]:
     sends: list[Send] = []
-    for request in (request for module in modules for request in requests_in(module)):
+    for request in distinct(request for module in modules for request in requests_in(module)):
         followed = within_budget(request, partial(sends_of, request))
         sends += followed or [Send(request, is_followed=False)]
     return conversations_of(sends)
 
 
 def place_of(request: Request) -> Place:
-    module = module_of(request.call)
-    return module.path, requests_in(module).index(request)
+    module = module_of(request.method)
+    found = requests_in(module)
+    return module.path, found.index(request) if request in found else len(found)
 
 
 def within_budget(request: Request, work: Callable[[], T]) -> T | None:

@@ -33,15 +33,14 @@ from codemods.analysis.variables import is_augmented, variable_of
 class Depends(Flag):
     NOTHING = 0  # constants, settings and positions
     SHAPE = auto()  # the roles, types and ids of messages and their blocks
-    SIZE = auto()  # a length or a token count
+    # A length. A reply's `usage` is none: it would count the messages that a mark keeps in view.
+    SIZE = auto()
     WORDS = auto()  # what the messages say
     OUTSIDE = auto()  # anything else, such as the clock or a command
 
 
 # The API's own field names.
 SHAPE_FIELDS = ("role", "type", "name", "id", "tool_use_id")
-USAGE_FIELDS = {"input_tokens", "output_tokens"}
-USAGE_FIELDS |= {"cache_read_input_tokens", "cache_creation_input_tokens"}
 # Built-in functions and methods whose result is made of their operands alone.
 COMBINING = {"sum", "max", "min", "int", "float", "abs", "round", "any", "all", "bool", "next"}
 COMBINING |= {"range", "str", "list", "set", "tuple", "reversed", "strip", "rstrip", "get"}
@@ -113,10 +112,7 @@ class Evidence:
     def _work_out(self, node: ast.AST) -> Depends:
         if wrapped := wrapped_by_helper(node):
             return self.of(wrapped[0])
-        field = _field_read(node)
-        if field in USAGE_FIELDS:
-            return Depends.SIZE
-        if field in SHAPE_FIELDS and _holder(node) in self._parts:
+        if _field_read(node) in SHAPE_FIELDS and self._is_part(_holder(node)):
             return Depends.SHAPE
         match node:
             case ast.Constant():
@@ -144,6 +140,11 @@ class Evidence:
                 is_listed = isinstance(key_of(node.slice), str) and node not in self._parts
                 return self._lookup(node) if is_listed else self.of_all(children(node))
         return self.of_all(children(node))
+
+    def _is_part(self, node: ast.AST | None) -> bool:
+        return node in self._parts or (
+            isinstance(node, ast.Subscript) and node.value in self._lists
+        )
 
     def _lookup(self, node: ast.AST) -> Depends:
         """A name, an attribute, or an entry under a constant key."""

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from codemods.analysis.flow import Value, aliases, keywords
+from codemods.analysis.memo import remembered
 from codemods.analysis.symbols import invoked
-from codemods.analysis.syntax import called_name, keyword, parent, remembered
+from codemods.analysis.syntax import called_name, keyword, parent
 
 # They look at a function or an object, and never run it.
 INSPECTORS = ("print", "isinstance", "callable", "hasattr", "type", "repr", "signature", "wraps")

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Iterator
 
+from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, bound_name, module_of
 from codemods.analysis.symbols import External, resolve
-from codemods.analysis.syntax import parent, remembered
+from codemods.analysis.syntax import parent
 from codemods.analysis.variables import variable_of
 
 

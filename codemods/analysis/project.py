@@ -1,5 +1,6 @@
 """The files of a run, and which of them are worth parsing for a name."""
 
+import ast
 import copy
 import os
 import re
@@ -70,6 +71,7 @@ class Project:
         self._paid_for: set[Hashable] = set()
         self._is_alone = False
         self.requests: dict[str, list[Any]] = {}  # by file; each is found once, for its identity
+        self.request_by_call: dict[ast.AST, Any] = {}
         # Caches live and die with the run.
         self.module = cache(self._parse)
         self._scope = cache(self._narrow)
@@ -192,7 +194,11 @@ class Project:
         literal = "".join(takewhile(lambda letter: letter.isalnum() or letter in "_ ", pattern))
         needle, contents = literal.encode(), self.contents
         paths = [path for path in scope.paths if needle in contents[path]]
-        return [path for path in paths if re.search(pattern.encode(), contents[path])]
+        return [
+            path
+            for path in paths
+            if re.search(pattern.encode(errors="surrogateescape"), contents[path])
+        ]
 
     def _group_by_import(self, scope: Scope, pattern: str) -> dict[str, list[str]]:
         importers = defaultdict(list)

@@ -15,8 +15,10 @@ __all__ = ["Request", "Transport", "asks_claude", "request_at", "requests_in"]
 def request_at(node: ast.AST) -> Request | None:
     if type(node) is not ast.Call:
         return None
-    requests = requests_in(module_of(node))
-    return next((request for request in requests if request.call is node), None)
+    module = module_of(node)
+    requests_in(module)
+    request: Request | None = module.project.request_by_call.get(node)
+    return request
 
 
 def asks_claude(code: ast.AST, wrappers: int = 2) -> bool:
@@ -27,22 +29,21 @@ def asks_claude(code: ast.AST, wrappers: int = 2) -> bool:
 
 
 def requests_in(module: Module) -> list[Request]:
+    """Those whose method this module names. The call itself may be in another."""
     project = module.project
     if module.path not in project.requests:
         try:
             with project.budget(module):
-                found = [*_sdk_requests(module), *_other_requests(module)]
+                found = _find(module)
         except (BudgetSpent, RecursionError):
             with project.alone():
-                found = [*_sdk_requests(module), *_other_requests(module)]
+                found = _find(module)
         project.requests[module.path] = sorted(found, key=lambda request: start(request.call))
+        for request in found:
+            project.request_by_call.setdefault(request.call, request)
     return project.requests[module.path]
 
 
-def _sdk_requests(module: Module) -> list[Request]:
-    return distinct(sdk.find(module))
-
-
-def _other_requests(module: Module) -> list[Request]:
-    routes = (http, bedrock, litellm, openai, agents)
+def _find(module: Module) -> list[Request]:
+    routes = (sdk, http, bedrock, litellm, openai, agents)
     return distinct(request for route in routes for request in route.find(module))

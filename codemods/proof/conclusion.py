@@ -15,6 +15,7 @@ _WHAT_REACHES = {
     "message-edited": "Give input that takes this path, and another turn after it.",
     "url-file": "Serve other bytes at the URL between two turns.",
     "reply-altered": "Put a reply in --script that this code alters, and give a turn after it.",
+    "unproved": "Give a long conversation, so that thinking is sent back.",
     "first-block-text": "Give input that reaches this line, on a model that thinks.",
 }
 _BEYOND_A_RUN = "No input settles this one. See `appendonly check`."

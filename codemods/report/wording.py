@@ -9,7 +9,7 @@ from pathlib import Path
 from codemods.files.paths import relative
 from codemods.findings import Finding, Location, Report, Search
 
-NOT_COVERED = "uses the Anthropic SDK, but only Python is checked"
+NOT_COVERED = "calls Claude, but only Python is checked"
 REMEDY_LABELS = {"rewrite": "Fix", "ledger": "Ledger", "manual": "Manual"}
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -129,6 +129,12 @@ class Call:
         """The arguments with these keywords; "" selects positional ones, and no name all."""
         return [_bare(a) for a in self._node.args if not names or _name(a) in names]
 
+    def comment_after(self, text: str) -> str:
+        """The comment that follows one of `texts()` on its line, or ""."""
+        gap = next(_gap_after(each) for each in self._node.args if _bare(each) == text)
+        comment = gap.first_line.comment if isinstance(gap, cst.ParenthesizedWhitespace) else None
+        return comment.value if comment else ""
+
     @property
     def is_hand_laid(self) -> bool:
         """Whether it hangs one argument under another, or holds comments."""

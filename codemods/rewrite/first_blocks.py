@@ -1,6 +1,7 @@
 """Rewrites `content[0].text` to read the reply's text blocks."""
 
 import ast
+import re
 
 from codemods.analysis.flow import Value, origins
 from codemods.analysis.modules import module_of
@@ -84,6 +85,10 @@ class _FirstBlock:
         def render(code: str) -> str:
             edited = code.removesuffix(suffix) if suffix != code_of(reader) else content
             texts = f"{self._read('text')} for {self._name} in {edited} if {self._is_text()}"
+            # What follows the content is only `[0].text`, so each `#` in it opens a comment.
+            comments = re.findall("#.*", suffix) if suffix != code_of(reader) else []
+            inside = style_of(reader).indent(reader) + style_of(reader).step
+            texts = f"\n{inside}".join([*comments, texts])
             return self._call(reader, f"{self._quoted('')}.join", texts)
 
         draft.change(reader, "text", render)

@@ -124,7 +124,13 @@ def prepare(draft: Draft, request: Request, preparation: Preparation) -> None:
         hoisted[:] = [f"{name} = {prepared}\n{indent}"]
         spread = f"**{name}" if hoist else f"**({prepared})" if lead else f"**{prepared}"
         arguments = [*(t for kind in STAY_AT_THE_CALL for t in old.texts(kind)), spread]
-        return f"{old.function}({', '.join(arguments)})"
+        comments = [old.comment_after(text) for text in arguments[:-1]]
+        if all(comment in prepared for comment in comments):  # none left with its argument
+            return f"{old.function}({', '.join(arguments)})"
+        margin = style.indent(call)
+        rows = zip(arguments, [*comments, ""], strict=True)
+        lines = [f"{margin}{style.step}{text},  {comment}".rstrip() for text, comment in rows]
+        return "\n".join([f"{old.function}(", *lines, f"{margin})"])
 
     draft.change(call, "prepare", render)
     if hoist:

@@ -22,7 +22,6 @@ def test_only_the_comments_of_deleted_arguments_go(migrated):
     assert '"type": "adaptive",  # c18\n' in migrated
 
 
-@pytest.mark.xfail(reason="the brackets of `content[0]` are replaced with all that they hold")
 def test_a_comment_in_a_first_block_read_stays(migrated):
     assert "# c25" in migrated
 

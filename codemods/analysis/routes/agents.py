@@ -8,6 +8,7 @@ from codemods.analysis.flow import Value, aliases, keywords, origins
 from codemods.analysis.frameworks import CLASS_PREFIXES, CLASS_SUFFIXES, CLAUDE_ID, TAKES_ANY_MODEL
 from codemods.analysis.handing import call_given, call_of, given
 from codemods.analysis.libraries import imported_as, is_third_party, package_of
+from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, bound_name, module_of
 from codemods.analysis.prefilter import may_use_framework
 from codemods.analysis.routes import langchain
@@ -18,7 +19,6 @@ from codemods.analysis.syntax import (
     last_name,
     parent,
     receiver_of,
-    remembered,
 )
 from codemods.analysis.transports import Request
 from codemods.analysis.vendors import may_be_claude, model_ids

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codemods.analysis.flow import Value, aliases, next_aliases, origins
 from codemods.analysis.handing import INSPECTORS, call_given, call_of, calls_of, given
 from codemods.analysis.libraries import imported_as, package_of
+from codemods.analysis.memo import remembered
 from codemods.analysis.syntax import (
     Function,
     called_name,
@@ -14,7 +15,6 @@ from codemods.analysis.syntax import (
     method_call,
     parent,
     receiver_of,
-    remembered,
     results,
 )
 from codemods.analysis.transports import Request, Transport
