@@ -14,6 +14,7 @@ from tests.migration.shapes import STAND_INS
 EXAMPLES = Path(__file__).parents[2] / "before_after"
 NAMES = sorted(path.parent.name for path in EXAMPLES.glob("*/before"))
 ENTRIES = {"fastapi_service": "visit.py", "own_summary": "planner.py", "chat_bot": "run_bot.py"}
+ENTRIES |= {"provider_layer": "host.py"}
 BOUNDED = ("all_four", "chat_bot", "own_summary", "sliding_window")
 SUMMARY = ("Summary so far: A summary.", "Understood.")
 

@@ -26,12 +26,6 @@ LIMITS = {
                 del messages[:2]
         """)
     },
-    "the reply's token count": {
-        "after": "if reply.usage.input_tokens > 500:\n        del messages[:2]"
-    },
-    "the reply's token count, and a deep cut": {
-        "after": "if reply.usage.input_tokens > 500:\n        del messages[:-2]"
-    },
     "a limit that repairs its first message": {
         "before": in_loop("""
             del messages[:-6]
@@ -48,6 +42,12 @@ LIMITS = {
     },
 }
 NO_LIMITS = {
+    "the reply's token count": {
+        "after": "if reply.usage.input_tokens > 500:\n        del messages[:2]"
+    },
+    "the reply's token count, and a deep cut": {
+        "after": "if reply.usage.input_tokens > 500:\n        del messages[:-2]"
+    },
     "an expiry": {
         "top": "stamps = []",
         "before": in_loop("""

@@ -29,7 +29,7 @@ warning: reply-altered
 
 skipped
   old.py: syntax error at line 3
-  web.ts: uses the Anthropic SDK, but only Python is checked
+  web.ts: calls Claude, but only Python is checked
 
 Found 1 error and 1 warning in 4 Python files. `appendonly fix` can fix 1; 1
 must be fixed by hand.

@@ -20,7 +20,7 @@ class OnCall:
     def __init__(self):
         self.client = anthropic.Anthropic()
         self.messages = []
-        self.prefix = Prefix()
+        self.prefix = Prefix(fixed_paragraphs=1)
         self.incident = None
 
     def prompt(self):
@@ -47,7 +47,7 @@ class OnCall:
             messages=self.messages,
         )
         response = self.client.messages.create(**request)
-        self.messages.extend(self.prefix.updates)
+        self.messages.extend(self.prefix.updates_before(response))
         self.messages.append({"role": "assistant", "content": response.content})
         return "".join(b.text for b in response.content if b.type == "text")
 

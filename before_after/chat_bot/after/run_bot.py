@@ -14,15 +14,16 @@ def handle(user_id, text):
     questions[user_id] += 1
     level = "a regular" if questions[user_id] > 2 else "new here"
     sessions.add(user_id, "user", text)
-    answer = ask(sessions.history(user_id), f"You help {user_id}, who is {level}.")
-    sessions.add(user_id, "assistant", answer)
-    return answer
+    reply = ask(sessions.history(user_id), f"You help {user_id}, who is {level}.")
+    sessions.add(user_id, "assistant", reply.content)
+    return reply.content[-1].text
 
 
 for line in sys.stdin:
     user_id, _, text = line.strip().partition(": ")
     if text == "/history":
         for message in sessions.history(user_id):
-            print(f"  {message['role']}: {message['content'].upper()}")
+            if message["role"] == "user":
+                print(f"  {message['content']}")
     else:
         print(f"@{user_id} {handle(user_id, text)}")

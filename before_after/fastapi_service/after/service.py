@@ -8,15 +8,14 @@ import anthropic
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from append_only.compaction import Compaction
 from append_only.ledger import Ledger
+
+LEDGER = Ledger()
 
 MODEL = os.environ.get("MODEL", "claude-opus-5-6")
 
 app = FastAPI()
-client = anthropic.AsyncAnthropic(
-    middleware=[Ledger(policies=[Compaction(cuts=False)])]
-)
+client = LEDGER.install(anthropic.AsyncAnthropic())
 db = sqlite3.connect("chats.db", check_same_thread=False, isolation_level=None)
 db.execute("CREATE TABLE IF NOT EXISTS messages (chat_id, role, content)")
 

@@ -6,10 +6,10 @@ import sys
 import anthropic
 from pydantic import BaseModel
 
-from append_only.compaction import Compaction
 from append_only.ledger import Ledger
+from append_only.prompts import with_data
 
-LEDGER = Ledger(store="memory", policies=[Compaction(cuts=False)])
+LEDGER = Ledger(store="memory")
 
 MODEL = os.environ.get("MODEL", "claude-opus-5-6")
 
@@ -29,7 +29,10 @@ def ask(client: anthropic.Anthropic, session: Session, text: str) -> str:
     response = client.messages.create(
         model=MODEL,
         max_tokens=1024,
-        system=f"You coach writers.\n\nToday's focus is {session.focus}.",
+        system=with_data(
+            f"You coach writers.\n\nToday's focus is {session.focus}.",
+            fixed_paragraphs=1,
+        ),
         messages=[turn.model_dump() for turn in session.turns],
     )
     blocks = [block.to_dict() for block in response.content]
@@ -38,7 +41,7 @@ def ask(client: anthropic.Anthropic, session: Session, text: str) -> str:
 
 
 def main() -> None:
-    client = anthropic.Anthropic(middleware=[LEDGER])
+    client = LEDGER.install(anthropic.Anthropic())
     session = Session()
     for line in map(str.strip, sys.stdin):
         if line.startswith("/focus "):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import anthropic
 
-from append_only.compaction import Compaction
+from append_only.compaction import Compaction, size_limit
 from append_only.ledger import Ledger
 
 LEDGER = Ledger(policies=[Compaction()])
@@ -21,11 +21,11 @@ def main():
     messages = json.loads(JOURNAL.read_text()) if JOURNAL.exists() else []
     day, _, entry = sys.stdin.readline().strip().partition(": ")
     messages.append({"role": "user", "content": entry})
-    response = anthropic.Anthropic(middleware=[LEDGER]).messages.create(
+    response = LEDGER.install(anthropic.Anthropic()).messages.create(
         model=MODEL,
         max_tokens=1024,
         system=f"You are a reflective journal.\n\nToday is {day}.",
-        messages=messages[-MAX_MESSAGES:],
+        messages=size_limit(messages)[-MAX_MESSAGES:],
     )
     content = [block.to_dict() for block in response.content]
     messages.append({"role": "assistant", "content": content})

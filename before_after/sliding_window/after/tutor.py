@@ -37,7 +37,7 @@ class Tutor:
                 print(chunk, end="")
             message = await stream.get_final_message()
         print()
-        self.history.extend(self.prefix.updates)
+        self.history.extend(self.prefix.updates_before(message))
         self.history.append({"role": "assistant", "content": message.content})
 
 

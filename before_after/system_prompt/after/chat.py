@@ -22,7 +22,7 @@ def main():
     client = anthropic.Anthropic()
     notes = []
     messages = []
-    prefix = Prefix()
+    prefix = Prefix(fixed_paragraphs=1)
     for line in sys.stdin:
         if line.startswith("/note "):
             notes.append(line.removeprefix("/note ").strip())
@@ -36,7 +36,7 @@ def main():
             messages=messages,
         )
         response = client.messages.create(**request)
-        messages.extend(prefix.updates)
+        messages.extend(prefix.updates_before(response))
         messages.append({"role": "assistant", "content": response.content})
         print("".join(b.text for b in response.content if b.type == "text"))
 

@@ -31,7 +31,7 @@ def answer(question):
             messages=messages,
         )
         response = client.messages.create(**request)
-        messages.extend(prefix.updates)
+        messages.extend(prefix.updates_before(response))
         messages.append({"role": "assistant", "content": response.content})
         calls = [block for block in response.content if block.type == "tool_use"]
         if not calls:

@@ -52,7 +52,7 @@ def main():
             ],
         )
         response = client.messages.create(**request)
-        messages.extend(prefix.updates)
+        messages.extend(prefix.updates_before(response))
         messages.append({"role": "assistant", "content": response.content})
         if response.stop_reason != "tool_use":
             break

@@ -5,23 +5,21 @@ import os
 import anthropic
 
 from .append_only.compaction import Compaction
-from .append_only.replies import keep_reply
-from .append_only.request import prepare
+from .append_only.ledger import Ledger
+from .append_only.prompts import with_data
+
+LEDGER = Ledger(store="memory", policies=[Compaction()])
 
 MODEL = os.environ.get("MODEL", "claude-opus-5-6")
 
-client = anthropic.Anthropic()
+client = LEDGER.install(anthropic.Anthropic())
 
 
 def ask(messages, system):
-    request = prepare(
-        client,
-        policies=[Compaction()],
+    with client.messages.stream(
         model=MODEL,
         max_tokens=1024,
-        system=system,
+        system=with_data(system, fixed_paragraphs=0),
         messages=messages,
-    )
-    with client.messages.stream(**request) as stream:
-        keep_reply(request, stream)
-        return "".join(stream.text_stream).strip()
+    ) as stream:
+        return stream.get_final_message()

@@ -1,0 +1,1 @@
+../../../../codemods/runtime/version_1.py

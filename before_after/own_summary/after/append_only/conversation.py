@@ -1,1 +1,0 @@
-../../../../codemods/runtime/conversation.py

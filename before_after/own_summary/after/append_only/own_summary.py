@@ -1,1 +1,0 @@
-../../../../codemods/runtime/own_summary.py

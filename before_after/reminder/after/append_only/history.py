@@ -1,1 +1,0 @@
-../../../../codemods/runtime/history.py

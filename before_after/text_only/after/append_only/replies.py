@@ -1,0 +1,1 @@
+../../../../codemods/runtime/replies.py
