@@ -7,6 +7,7 @@ from functools import cached_property
 from codemods.analysis.echoing import (
     PLAIN_REPLIES,
     is_opaque,
+    keeps_text_apart,
     lets_thinking_out,
     sends_thinking_back,
 )
@@ -207,7 +208,8 @@ class Conversation:
             return True
         is_opaque = self.is_stored or bool(self.opaque_entries)
         if any(request.transport not in PLAIN_REPLIES for request in self.requests):
-            return is_opaque or bool(self.echoes)
+            is_text = all(map(keeps_text_apart, self.requests))
+            return is_opaque or any(echo.replays or not is_text for echo in self.echoes)
         if is_opaque and any(map(lets_thinking_out, [*self.requests, *self._near])):
             return True
         if any(echo.replays for echo in self.echoes) or not (is_opaque or self.echoes):

@@ -52,7 +52,9 @@ def cuts_of(conversation: Conversation) -> list[Cut]:
     by_place: dict[tuple[ast.AST, bool], Cut] = {}
     for cut in removals_of(conversation) if conversation.roots else ():
         region = _region_of(cut.node, conversation)
-        cut = replace(cut, is_summarized=not cut.in_storage and _summarises(region, conversation))
+        is_round = cut.node in (*conversation.restarts, *conversation.lone_rounds)
+        if not cut.in_storage and not is_round and _summarises(region, conversation):
+            cut = replace(cut, is_summarized=True)
         by_place.setdefault((function_of(cut.node) or region, cut.is_summarized), cut)
     return list(by_place.values())
 

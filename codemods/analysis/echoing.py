@@ -6,12 +6,14 @@ from dataclasses import replace
 from codemods.analysis.flow import origins
 from codemods.analysis.histories import Entry
 from codemods.analysis.memo import remembered
+from codemods.analysis.modules import module_of
 from codemods.analysis.replies import entry_echoes, lacks_thinking
 from codemods.analysis.requests import Request, Transport
 from codemods.analysis.syntax import entry, parent, string
 from codemods.analysis.uses import Depth, Kind, Reach, uses_of
 
 PLAIN_REPLIES = (Transport.SDK, Transport.HTTP)  # their replies have the API's own shape
+CHAT_THINKING_FIELDS = ("thinking_blocks", "reasoning_details", "provider_specific_fields")
 
 
 def is_opaque(added: Entry) -> bool:
@@ -25,6 +27,13 @@ def is_opaque(added: Entry) -> bool:
         if not (roles <= {"user", "system"} or is_plain):
             return True
     return False
+
+
+def keeps_text_apart(request: Request) -> bool:
+    """Whether thinking comes in fields beside `content`, which the program never names."""
+    module = module_of(request.call)
+    is_named = any(module.project.mentions_near(module, name) for name in CHAT_THINKING_FIELDS)
+    return request.transport in (Transport.LITELLM, Transport.OPENAI) and not is_named
 
 
 def lets_thinking_out(request: Request) -> bool:

@@ -81,7 +81,7 @@ class Evidence:
                 ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot()],
                 comparators=[right],
             ) if left in self._parts and self.of(right) is Depends.NOTHING:
-                return Depends.NOTHING
+                return self.of(left) & Depends.SHAPE
             case ast.Name():
                 return self.of(test) & ~Depends.WORDS if test in self._parts else self.of(test)
         return self.of(test)

@@ -267,6 +267,8 @@ def _makes_text(made: Value) -> bool:
     match node := made.node:
         case ast.Constant() | ast.JoinedStr() | ast.Attribute(attr="text"):
             return True
+        case ast.Attribute(attr="content", value=message):
+            return all(_is_chat_choice(each.node) for each in origins(made.at(message)))
         case ast.Subscript(slice=ast.Slice()):
             return is_text(made.at(node.value))
         case ast.Subscript(slice=key):
@@ -281,6 +283,14 @@ def _makes_text(made: Value) -> bool:
             return True
     # `+=` keeps the type, and the other bindings are judged too.
     return is_augmented(node)
+
+
+def _is_chat_choice(message: ast.AST) -> bool:
+    """`choices[0].message`, in the Chat Completions shape, where content is a string."""
+    match message:
+        case ast.Attribute(attr="message" | "delta", value=ast.Subscript(value=choices)):
+            return last_name(choices) == "choices"
+    return False
 
 
 def lacks_thinking(content: Value) -> bool:

@@ -11,6 +11,7 @@ from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, sources, stored_items
 from codemods.analysis.helpers import wrapped_by_helper
 from codemods.analysis.memo import settled, spend
+from codemods.analysis.restarts import read_at_start
 from codemods.analysis.symbols import External, callees, references, resolve
 from codemods.analysis.syntax import (
     Def,
@@ -114,6 +115,14 @@ def _only_grows(made: ast.AST) -> bool:
     return True
 
 
+def _shrinks(made: ast.AST) -> bool:
+    return any(
+        called_name(method_call(alias)) in ("pop", "remove", "clear")
+        or isinstance(getattr(subscript_of(alias), "ctx", None), ast.Del)
+        for alias in aliases(made)
+    )
+
+
 def _has_only_plain_calls(function: ast.AST | None) -> bool:
     """Whether every use of the function is a call that is in sight."""
     if not isinstance(function, Def) or function.decorator_list:
@@ -159,6 +168,7 @@ class _Heads:
 
     def __init__(self, conversation: Conversation) -> None:
         self._variation = conversation.variation
+        self._is_saved = conversation.is_saved
 
     @settled(Head("", Ending.UNKNOWN))
     def of(self, value: Value) -> Head:
@@ -183,10 +193,13 @@ class _Heads:
             return self._opaque(value)
         grown = [source for source in earlier if is_augmented(source.node)]
         head = _shared([self.of(source) for source in earlier if source not in grown])
+        if head == Head("", Ending.UNKNOWN):
+            return self._opaque(value)
         return self._grown(head, (s.at(parent(s.node).value) for s in grown), "")
 
     def _opaque(self, value: Value) -> Head:
-        return Head("", Ending.VARYING if self._variation.cause(value) else Ending.UNKNOWN)
+        varies = self._variation.cause(value) or (self._is_saved and any(read_at_start(value)))
+        return Head("", Ending.VARYING if varies else Ending.UNKNOWN)
 
     def _formatted(self, value: Value, call: ast.Call) -> Head:
         name = called_name(call)
@@ -205,6 +218,8 @@ class _Heads:
         if len(lists) != 1:
             return self._opaque(value)
         made = lists[0]
+        if _shrinks(made.node):
+            return Head("", Ending.VARYING)
         head = self._joined(map(made.at, children(made.node)), separator)
         added = sorted((item for _, item in stored_items(made.node)), key=start)
         if added and not children(made.node):  # it starts empty

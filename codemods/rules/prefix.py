@@ -7,7 +7,7 @@ from itertools import islice
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, aliases, origins, trace
 from codemods.analysis.histories import Send
-from codemods.analysis.replies import makeup
+from codemods.analysis.restarts import read_at_start
 from codemods.analysis.syntax import (
     called_name,
     conditions_around,
@@ -24,8 +24,6 @@ from codemods.analysis.variation import Variation, fingerprint, is_blank, varyin
 from codemods.rules.rule import Cause, Need
 
 NEEDS = {"system": Need.PROMPT_UPDATES, "tools": Need.TOOL_UPDATES}
-# The standard library's ways to the clock, a person and a folder's contents.
-READ_AT_START = ("now", "utcnow", "today", "input", "readline", "getcwd", "cwd", "glob", "listdir")
 
 
 def changes_of(conversation: Conversation, name: str, changed: str) -> Iterator[Cause]:
@@ -44,7 +42,8 @@ def changes_of(conversation: Conversation, name: str, changed: str) -> Iterator[
         for removal in _removals(send, name):
             found[removal] = replay is not None
     if not found and conversation.is_saved and replay and not replay.one_turn:
-        found = dict.fromkeys(islice(_read_at_start(conversation, name), 1), True)
+        given = (value for send in conversation.sends for value in send.argument(name))
+        found = dict.fromkeys(islice(read_at_start(*given), 1), True)
     for node, fails in found.items():
         yield Cause(node, changed, NEEDS[name], fails, conversation.sends)
     if not any(found.values()):
@@ -55,15 +54,6 @@ def changes_of(conversation: Conversation, name: str, changed: str) -> Iterator[
 def _is_passed_through(send: Send, name: str) -> bool:
     made = (origin.node for value in send.argument(name) for origin in origins(value))
     return all(isinstance(node, ast.arg | ast.Constant) or is_blank(node) for node in made)
-
-
-def _read_at_start(conversation: Conversation, name: str) -> Iterator[ast.AST]:
-    """What is read once still differs for a history that outlives the process."""
-    steps = makeup(*(value for send in conversation.sends for value in send.argument(name)))
-    for step in steps:
-        is_awaited = isinstance(step.node, ast.Await)
-        if is_awaited or called_name(step.node) in READ_AT_START:
-            yield step.node
 
 
 def _removals(send: Send, name: str) -> Iterator[ast.AST]:

@@ -65,7 +65,7 @@ def test_bad_input_exits_with_2(project, run, arguments, error):
 
 
 def test_a_crash_is_not_mistaken_for_findings(project, run, monkeypatch):
-    monkeypatch.setattr(engine, "examine", lambda *_: 1 / 0)
+    monkeypatch.setattr(engine, "examine", lambda *_, **__: 1 / 0)
     code, _, err = run("check")
     assert code == 2
     assert "ZeroDivisionError" in err

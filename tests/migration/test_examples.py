@@ -8,14 +8,15 @@ from pathlib import Path
 import pytest
 
 from codemods.cli.app import main
-from tests.migration.harness import ALL, IN_STEPS, MAX_GROWTH, Program, answering, prove
+from tests.migration.harness import ALL, FLOOR, IN_STEPS, MAX_GROWTH, Program, answering, prove
 from tests.migration.shapes import STAND_INS
 
 EXAMPLES = Path(__file__).parents[2] / "before_after"
 NAMES = sorted(path.parent.name for path in EXAMPLES.glob("*/before"))
 ENTRIES = {"fastapi_service": "visit.py", "own_summary": "planner.py", "chat_bot": "run_bot.py"}
 ENTRIES |= {"provider_layer": "host.py"}
-BOUNDED = ("all_four", "chat_bot", "own_summary", "sliding_window")
+BOUNDED = ("all_four", "chat_bot", "sliding_window")
+UNMARKED = ("own_summary", "provider_layer")
 SUMMARY = ("Summary so far: A summary.", "Understood.")
 
 
@@ -54,6 +55,9 @@ def test_before_breaks_and_after_works(name, example):
     if name in BOUNDED:
         assert proof.after.summaries or proof.thinking == IN_STEPS
         assert proof.growth <= MAX_GROWTH
+    elif name in UNMARKED:
+        assert (proof.marks, proof.thinking) == (set(), FLOOR)
+        assert proof.after.asked[-1].thinking_replayed
     elif name == "fastapi_service":  # two conversations take turns
         assert [asked.thinking_replayed for asked in proof.after.asked] == [0, 0, 1, 1, 2, 2]
     else:

@@ -144,7 +144,8 @@ async def on_message(room):
         {"role": "assistant" if m.is_bot else "user", "content": m.text}
         async for m in room.history(limit=20)
     ]
-    await room.send(client.messages.create(model=MODEL, max_tokens=9, messages=log))
+    reply = client.messages.create(model=MODEL, max_tokens=9, messages=log)
+    await room.send(reply.content[-1].text)
 """,
     ),
 }
@@ -218,7 +219,7 @@ TRIM = "def trim(log):\n    return [message for message in log[-3:]]\n"
 @pytest.mark.parametrize("name", LEDGERED)
 def test_it_gets_the_ledger(program, name):
     rule, thinking, source = LEDGERED[name]
-    proof = prove(program(HEAD + source, LINES), errors_only=False)
+    proof = prove(program(HEAD + source, LINES), errors_only=rule == "reply-altered")
     assert rule in proof.rules
     assert (proof.fixes, proof.thinking) == ({"ledger"}, thinking)
 

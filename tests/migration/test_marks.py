@@ -43,10 +43,10 @@ LIMITS = {
 }
 NO_LIMITS = {
     "the reply's token count": {
-        "after": "if reply.usage.input_tokens > 500:\n        del messages[:2]"
+        "after": "if reply.usage.input_tokens > 100:\n        del messages[:2]"
     },
     "the reply's token count, and a deep cut": {
-        "after": "if reply.usage.input_tokens > 500:\n        del messages[:-2]"
+        "after": "if reply.usage.input_tokens > 100:\n        del messages[:-2]"
     },
     "an expiry": {
         "top": "stamps = []",
