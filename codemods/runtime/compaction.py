@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any, Generic, TypeVar
 
-from .content import digest
+from .content import blocks, digest
 from .recent import Recent
 from .summaries import (
     MAX_SUMMARISED,
@@ -35,7 +35,8 @@ class _Window:
 
     source: Sequence[Any]
     behind: list[Any]
-    kept: Any
+    kept: Any  # the program may go on to change it
+    as_cut: list[Any]
     draft: Draft | None = None  # the one that `names` was worked out for
     names: set[tuple[str, str]] = field(default_factory=set)
 
@@ -95,7 +96,7 @@ class size_limit(Generic[Messages]):
             # A second cut of the same list, as when a limit repairs its first message.
             if earlier and earlier.kept is self._messages:
                 source, behind = earlier.source, earlier.behind + behind
-            _window.set(_Window(source, behind, kept))
+            _window.set(_Window(source, behind, kept, list(kept)))
         elif gone := [at for at in gone if at >= self._keeps_first]:
             with suppress(*_UNREADABLE):
                 _discard(before, gone)
@@ -137,8 +138,13 @@ def _is_cut_by(window: _Window, turns: list[Turn]) -> bool:
     """Whether the window that was marked has this request's newest reply.
 
     An older mark cannot tell what has been deleted since. A tool loop that appends to
-    the window itself keeps its mark.
+    the window itself keeps its mark, but only until the next question.
     """
+    if _replies(window.kept) > _replies(window.as_cut):
+        last = turns[-1].message
+        is_question = last["role"] == "user" and not blocks(last, "tool_result")
+        if is_question or last["role"] != window.kept[-1]["role"]:
+            return False
     replies = [turn for turn in turns if turn.message["role"] == "assistant"]
     places = {turn.thinking: at for at, turn in enumerate(replies) if turn.thinking}
     rows = (row for row in reversed(window.kept) if row["role"] == "assistant")
@@ -147,6 +153,10 @@ def _is_cut_by(window: _Window, turns: list[Turn]) -> bool:
         if at is not None:
             return at + count >= len(replies)
     return False
+
+
+def _replies(rows: Iterable[Any]) -> int:
+    return sum(row["role"] == "assistant" for row in rows)
 
 
 @dataclass(frozen=True)
@@ -178,6 +188,18 @@ class Compaction(Policy):
         if entry.whereabouts is Whereabouts.HELD:
             return entry
         return replace(entry, whereabouts=Whereabouts.HELD)
+
+    def cut_ahead_of(self, anchor: str, draft: Draft) -> Turn | None:
+        window = _window.get()
+        if not (window and draft.previous and _held(draft)):
+            return None
+        known = [entry.turn for entry in draft.previous.entries if entry.turn]
+        with suppress(*_UNREADABLE):
+            for turn, reply in pairwise(read(map(_as_message, window.source), known)):
+                # One that is known may only have moved up, after a deletion.
+                if anchor and reply.thinking == anchor:
+                    return None if turn.digest in {k.digest for k in known} else turn
+        return None
 
     async def shrink(self, draft: Draft) -> None:
         # By place, since a record that was loaded may have one entry in several.

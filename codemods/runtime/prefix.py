@@ -18,7 +18,7 @@ from .sending import (
     log,
     with_edit,
 )
-from .sizes import Load, Size, size_of, total
+from .sizes import Load, Size, size_of, summary_tokens, total
 from .summaries import (
     SURE_TRIGGER,
     Style,
@@ -221,9 +221,12 @@ class Prefix:
         own = [size_of([body.get("system"), body.get("tools")])]
         kept = revoked = summary = 0
         for at, (message, size) in enumerate(self._sizes):
-            if addition := added.get(id(message)):
-                summary += size.tokens if addition.is_summary else 0
-                revoked += 0 if addition.is_summary or addition.data else size.tokens
+            addition = added.get(id(message))
+            if addition and addition.is_summary:
+                summary, changes = summary_tokens(addition.message)
+                revoked += changes
+            elif addition:
+                revoked += 0 if addition.data else size.tokens
             elif at < first_kept:
                 kept += size.tokens
             else:

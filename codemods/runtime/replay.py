@@ -85,15 +85,36 @@ def _current(
     is_same = turn is not None and _is_same(old, turn)
     if is_same and entry.is_summarised:
         return None  # the program shows it again, and the summary cannot
-    if turn and not (is_same and turn.thinking == old.thinking):
-        for policy in policies if entry.whereabouts is Whereabouts.SHOWN else ():
-            if revised := policy.revised(entry, turn):
-                return revised
+    is_changed = turn and not (is_same and turn.thinking == old.thinking)
+    if turn and is_changed and (revised := _revised(entry, turn, policies)):
+        return revised
     if is_same:
         return replace(entry, turn=turn, whereabouts=Whereabouts.SHOWN)
     if entry.whereabouts is Whereabouts.DROPPED:
         return entry if policies else None
-    for policy in policies if old.message or entry.is_summarised else ():
+    if not (old.message or entry.is_summarised):
+        return None
+    if missing := _missing(entry, anchor, draft, policies):
+        return missing
+    # Two marks may have come since the record: one changed it, and the other cut it.
+    for policy in policies:
+        cut = policy.cut_ahead_of(anchor, draft)
+        if cut and (revised := _revised(entry, cut, policies)):
+            return _missing(revised, anchor, draft, policies)
+    return None
+
+
+def _revised(entry: Entry, turn: Turn, policies: Sequence[Policy]) -> Entry | None:
+    for policy in policies if entry.whereabouts is Whereabouts.SHOWN else ():
+        if revised := policy.revised(entry, turn):
+            return revised
+    return None
+
+
+def _missing(
+    entry: Entry, anchor: str, draft: Draft, policies: Sequence[Policy]
+) -> Entry | None:
+    for policy in policies:
         if missing := policy.missing(entry, anchor, draft):
             return missing
     return None

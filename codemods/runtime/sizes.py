@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .content import canonical
+from .content import Json, canonical, without
 from .support import MAX_REQUEST_BYTES
 
 FILE_TOKENS = 1_600
@@ -36,6 +36,14 @@ def size_of(value: Any) -> Size:
             pending.append(item.get("content"))
     tokens = (len(encoded) - unread) // 4 + FILE_TOKENS * len(files)
     return Size(tokens, len(encoded), files.count("image"))
+
+
+def summary_tokens(message: Json) -> tuple[int, int]:
+    """Of the summary itself, and of the tool updates that it has swallowed."""
+    block = message["content"][0]
+    read = without(block, "signature", "encrypted_content", "tool_changes")
+    changes = sum(size_of(each).tokens for each in block.get("tool_changes") or ())
+    return size_of({**message, "content": [read]}).tokens, changes
 
 
 def total(sizes: Iterable[Size]) -> Size:

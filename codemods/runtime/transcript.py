@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from .content import Json, blocks, marked_like, without_thinking
 from .prompts import Prompt
 from .sending import log
-from .sizes import Load, Size, size_of, total
+from .sizes import Load, Size, size_of, summary_tokens, total
 from .turns import Turn
 from .updates import Addition, Opening, Update, open_with, opened, reopened, update_due
 
@@ -175,7 +175,8 @@ class Draft:
         kept = revoked = summary = 0
         for entry in entries:
             if entry.addition and entry.addition.is_summary:
-                summary = len(entry.addition.message["content"][0]["content"]) // 4
+                summary, changes = summary_tokens(entry.addition.message)
+                revoked += changes
             elif entry.addition:
                 revoked += (
                     0 if "clear_at" in entry.addition.message else entry.size.tokens
@@ -200,6 +201,10 @@ class Policy:
 
     def missing(self, entry: Entry, anchor: str, draft: Draft) -> Entry | None:
         """The entry for a message that is gone. `anchor` names the next reply."""
+        return None
+
+    def cut_ahead_of(self, anchor: str, draft: Draft) -> Turn | None:
+        """What the program holds just before that reply, if no record has it."""
         return None
 
     def revised(self, entry: Entry, turn: Turn) -> Entry | None:

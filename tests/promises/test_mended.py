@@ -1,5 +1,6 @@
 """One small case for each fault that was found in the runtime and mended."""
 
+import copy
 from collections import deque
 
 import anthropic
@@ -12,7 +13,7 @@ from codemods.runtime.context import KeepContext, sent_once
 from codemods.runtime.ledger import Ledger
 from codemods.runtime.prefix import Prefix
 from codemods.runtime.prompts import change_in_words, with_data
-from codemods.runtime.sizes import Load, Size
+from codemods.runtime.sizes import Load, Size, summary_tokens
 from codemods.standin import StandIn
 from tests.promises.chat import stored, user
 from tests.promises.world import forget_everything
@@ -228,3 +229,49 @@ def test_a_deque_marks_what_its_first_reply_with_thinking_pushes_out():
     size_limit(window, discards=True).append(loop.history[3])
     loop.history = list(window)
     assert loop.ask("c").thinking_replayed == 1
+
+
+@pytest.mark.parametrize("appends_question", [False, True])
+def test_a_window_that_was_added_to_does_not_excuse_a_deletion(appends_question):
+    loop = Loop(Compaction())
+    for words in ("secret", "b" + FILLER, "c" + FILLER):
+        loop.ask(words)
+    window = loop.history = size_limit(loop.history)[-4:]
+    assert "secret" in str(loop.ask("d" + FILLER).view)
+    loop.history = copy.deepcopy(window)  # reloaded, after the oldest rows were deleted
+    window += [user("e")] if appends_question else []
+    assert "secret" not in str(loop.ask("e").view)
+
+
+def test_a_deletion_by_a_tool_is_noticed_when_the_rows_are_reloaded():
+    loop = Loop(Compaction())
+    for words in ("secret", "b" + FILLER, "c" + FILLER):
+        loop.ask(words, tools=TOOLS)
+    loop.api.play([CALL])
+    loop.history = size_limit(loop.history)[-4:]
+    assert "secret" in str(loop.ask("d" + FILLER, tools=TOOLS).view)
+    loop.history = copy.deepcopy(loop.history)
+    assert "secret" not in str(loop.ask(loop.result(), tools=TOOLS).view)
+
+
+@pytest.mark.parametrize(("is_deleted", "replayed"), [(False, 2), (True, 0)])
+def test_a_turn_may_lose_its_context_and_be_cut_between_two_records(is_deleted, replayed):
+    loop = Loop(Compaction(), KeepContext())
+    loop.ask("b")
+    loop.ask("b, c", lambda history: [*history[:-1], user(sent_once("Secret.\n\nb, c"))])
+    if is_deleted:
+        del loop.history[2]  # a turn with some of its words is still held
+    exchange = loop.ask("c" + FILLER * 9, lambda history: size_limit(history)[-2:])
+    assert exchange.thinking_replayed == replayed
+    assert ("Secret" in str(exchange.view)) is not is_deleted
+
+
+def test_a_summary_counts_as_a_whole_message_but_its_tools_as_updates():
+    plain = {"type": "compaction", "content": "", "encrypted_content": FILLER}
+    tools = {"tool_changes": [{"type": "tool_addition", "tool": FILLER}]}
+    bare, with_tools = (
+        summary_tokens({"role": "assistant", "content": [block]})
+        for block in (plain, plain | tools)
+    )
+    assert 10 < bare[0] == with_tools[0] < 30
+    assert bare[1] == 0 and with_tools[1] > len(FILLER) // 4

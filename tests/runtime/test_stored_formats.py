@@ -34,8 +34,10 @@ def test_a_version_1_conversation_goes_on_from_what_was_sent(name, tmp_path, cap
         middleware=[Ledger(f"sqlite:///{tmp_path}/old.db", POLICIES[name])],
     )
     stored = CONVERSATIONS[name]
+    *earlier, question = stored["request"]["messages"]
+    longer = question | {"content": question["content"] + " word" * 20}  # so no summary is due
 
-    client.messages.create(**stored["request"])
+    client.messages.create(**stored["request"] | {"messages": [*earlier, longer]})
 
     (request,) = sent
     body, prefix = json.loads(request.content), stored["prefix"]
