@@ -16,6 +16,7 @@ CAUSES = {
     "converse-trim": {"history-truncated"},
     "converse-tools": {"tools-edited"},
     "raw-http": {"system-rebuilt", "history-truncated"},
+    "langchain-agent": {"unproved"},
 }
 
 
