@@ -12,11 +12,11 @@ from typing import Any
 Json = dict[str, Any]
 THINKING = ("thinking", "redacted_thinking")
 
-canonical = json.JSONEncoder(sort_keys=True, default=str).encode
+canonical = json.JSONEncoder(sort_keys=True, default=str, check_circular=False).encode
 
 
 def hashed(encoded: str) -> str:
-    return hashlib.sha256(encoded.encode()).hexdigest()[:32]
+    return hashlib.sha256(encoded.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def digest(value: object) -> str:
@@ -27,14 +27,16 @@ def wire(value: Any) -> Any:
     """A copy of the value as the SDK would send it."""
     if value is None or isinstance(value, (str, int, float)):
         return value
-    if isinstance(value, (dict, Mapping)):
-        return {
-            name: item if type(item) is str else wire(item)  # most are, so save a call
-            for name, item in value.items()
-            if given(item)
-        }
     if isinstance(value, list):
         return [wire(item) for item in value]
+    if isinstance(value, (dict, Mapping)):
+        fields = {}
+        for name, item in value.items():
+            if type(item) is str:  # most are, so save two calls
+                fields[name] = item
+            elif given(item):
+                fields[name] = wire(item)
+        return fields
     if hasattr(type(value), "model_dump"):
         private = getattr(value, "__api_exclude__", None)
         return value.model_dump(
@@ -84,8 +86,9 @@ def unmarked(content: Any) -> Any:
     """Blocks or tools without their cache markers."""
     if not isinstance(content, list):
         return content
-    items = [without(item, "cache_control") for item in content]
+    items = list(map(dict, content))
     for item in items:
+        item.pop("cache_control", None)
         if "content" in item:
             item["content"] = unmarked(item["content"])
     return items

@@ -8,7 +8,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from .content import Json, without_thinking
@@ -110,11 +109,13 @@ class Engine:
 
     def _newest_record(self, messages: list[Json]) -> tuple[int, Record | None]:
         """The newest reply that has a record, by its index, and that record."""
-        places = reversed(range(len(messages)))
-        named = ((at, secret) for at in places if (secret := secret_of(messages[at])))
-        for at, secret in islice(named, LOOK_BACK):
-            if record := self.records.load(secret):
-                return at, record
+        tries = 0
+        for at in reversed(range(len(messages))):
+            if secret := secret_of(messages[at]):
+                if record := self.records.load(secret):
+                    return at, record
+                if (tries := tries + 1) == LOOK_BACK:
+                    break
         return 0, None
 
     async def _complete(self, draft: Draft, body: Json, is_aside: bool) -> None:
@@ -143,15 +144,9 @@ class Engine:
 
         for policy in self.policies:
             await policy.prepare(draft)
-        added = [entry.size for entry in draft.entries if entry.addition]
-        keeps_more = len(draft.entries) - len(added) > len(draft.turns) or any(
-            entry.instead or (entry.addition and entry.addition.is_summary)
-            for entry in draft.entries
-        )
-        may_be_large = keeps_more or sum(s.tokens for s in added) > UPDATE_BUDGET
         # Asked first, since a summary is wasted on a draft that has to start over.
         update, entries = draft.update_due(), draft.entries
-        if update and may_be_large and (why := await self._bound(draft)):
+        if update and _may_be_large(draft) and (why := await self._bound(draft)):
             return why
         if draft.entries is not entries:  # a summary has swallowed earlier updates
             update = draft.update_due()
@@ -195,6 +190,19 @@ class Engine:
             return False
         log.warning("A request is sent again as written, without thinking: %s", problem)
         return True
+
+
+def _may_be_large(draft: Draft) -> bool:
+    """A quick test that spares most requests from being measured."""
+    added = tokens = 0
+    for entry in draft.entries:
+        if entry.addition:
+            if entry.addition.is_summary:
+                return True
+            added, tokens = added + 1, tokens + entry.size.tokens
+        elif entry.instead:
+            return True
+    return len(draft.entries) - added > len(draft.turns) or tokens > UPDATE_BUDGET
 
 
 def _without_thinking(body: Json) -> Json:

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
-from .content import Json, blocks, digest, text, wire
+from .content import Json, blocks, hashed, text, wire
 from .recent import Recent
 
 T = TypeVar("T")
@@ -30,13 +30,13 @@ _marked: Recent[Prompt] = Recent()
 
 def own_wording(system: T) -> T:
     """Marks a prompt whose earlier wording may stay in the model's view, revoked."""
-    _marked.put(digest(prompt_text(wire(system))), Prompt("", is_own=True))
+    _marked.put(hashed(prompt_text(wire(system))), Prompt("", is_own=True))
     return system
 
 
 def with_data(system: T, fixed_paragraphs: int) -> T:
     """Marks where a prompt's data starts, so that no thinking is spent finding out."""
-    _marked.put(digest(prompt_text(wire(system))), Prompt("", False, fixed_paragraphs))
+    _marked.put(hashed(prompt_text(wire(system))), Prompt("", False, fixed_paragraphs))
     return system
 
 
@@ -48,8 +48,8 @@ def prompt_text(system: Any) -> str:
 
 def as_marked(system: Any) -> Prompt:
     words = prompt_text(system)
-    mark = _marked.get(digest(words)) if _marked else None
-    return mark._replace(text=words) if mark else Prompt(words)
+    mark = _marked.get(hashed(words)) if _marked else None
+    return Prompt(words, mark.is_own, mark.fixed_paragraphs) if mark else Prompt(words)
 
 
 def first_paragraphs(prompt: str, count: int) -> str:

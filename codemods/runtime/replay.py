@@ -22,8 +22,7 @@ def replay(draft: Draft, reply_at: int, policies: Sequence[Policy]) -> None:
     entries = draft.previous.entries
     if later[0].is_summary:  # the program's own compaction rule has replaced the rest
         entries = []
-    is_honoured = bool(policies) or not any(entry.instead for entry in entries)
-    if is_honoured:
+    if policies or not [entry for entry in entries if entry.instead]:
         explained = _explained(entries, earlier, later[0], draft, policies)
     else:  # no policy would ever take these earlier forms out of view
         explained, entries = None, list(takewhile(lambda e: not e.instead, entries))

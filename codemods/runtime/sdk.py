@@ -11,7 +11,6 @@ import json
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .content import Json
@@ -102,7 +101,11 @@ class SdkChannel:
         http = getattr(response, "http_response", None)
         if http is None:
             return
-        events = _Events("event-stream" in http.headers.get("content-type", ""), notice)
+        is_stream = "event-stream" in http.headers.get("content-type", "")
+        if http.is_closed and not is_stream:
+            await _pass_on(http.content, notice)
+            return
+        events = _Events(is_stream, notice)
         if http.is_closed:  # it has been read already
             await events.feed(http.content, is_last=True)
             return
@@ -168,8 +171,12 @@ class _Events:
         end = len(self._pending) if is_last else self._pending.rfind(b"\n") + 1
         complete, self._pending = bytes(self._pending[:end]), self._pending[end:]
         for data in _DATA_LINE.findall(complete) if self._is_stream else [complete]:
-            event = None
-            with suppress(ValueError):  # the SDK reports what is malformed
-                event = json.loads(data)
-            if isinstance(event, dict) and not self._is_done:
-                self._is_done = await self._notice(event)
+            self._is_done = self._is_done or await _pass_on(data, self._notice)
+
+
+async def _pass_on(data: bytes, notice: Callable[[Json], Awaitable[bool]]) -> bool:
+    try:
+        event = json.loads(data)
+    except ValueError:  # the SDK reports what is malformed
+        return False
+    return isinstance(event, dict) and await notice(event)

@@ -24,9 +24,12 @@ class Whereabouts(str, Enum):
     DROPPED = "dropped"  # nowhere: a limit discarded it
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # `frozen` would triple the time that it takes to make one
 class Entry:
-    """One place in a transcript: a message of the program's, or an addition."""
+    """One place in a transcript: a message of the program's, or an addition.
+
+    Records share their entries, so one is never changed.
+    """
 
     turn: Turn | None = None
     addition: Addition | None = None
@@ -35,9 +38,12 @@ class Entry:
     is_bare: bool = False  # its thinking is left out
     is_summarised: bool = False  # kept only so that its deletion is noticed
     notes: frozenset[str] = frozenset()  # a policy's own
+    message: Json | None = field(init=False)
 
-    @cached_property
-    def message(self) -> Json | None:
+    def __post_init__(self) -> None:
+        self.message = self._message()
+
+    def _message(self) -> Json | None:
         """What the API gets here, with the cache markers that the program has now."""
         if self.turn is None:
             return self.addition.message if self.addition else None

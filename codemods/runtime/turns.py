@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -33,25 +33,32 @@ class Turn:
     marked: Json  # with them
     source: object = None  # equals the program's message until that is changed
     length: int = 0  # of its JSON, roughly
+    is_summary: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        summaries = blocks(self.message, "compaction")
+        self.is_summary = bool(summaries) and any(b.get("content") for b in summaries)
 
     @classmethod
     def of(cls, source: Any) -> Turn:
         source = marked = message = wire(source)
-        signatures = []
         if isinstance(source["content"], list):
             # Saving and loading adds nulls, which the API would count or refuse.
-            content = [_without_nulls(block) for block in source["content"]]
+            content = list(map(_without_nulls, source["content"]))
             marked = {**source, "content": content}
-            signatures = [_signature(block) for block in blocks(marked, *THINKING)]
-            if not all(signatures):  # the API refuses thinking without its signature
-                marked, signatures = without_thinking(marked), []
-            message = {**marked, "content": unmarked(marked["content"])}
-            marked = message if marked == message else marked
-        compared = [
-            {**block, "text": block["text"].strip()} if "text" in block else block
-            for block in blocks(message)
-            if block["type"] not in THINKING
-        ]
+            message = {**source, "content": unmarked(content)}
+        signatures, compared = [], []
+        for block in blocks(message):
+            if block["type"] in THINKING:
+                signatures.append(_signature(block))
+            elif "text" in block:
+                compared.append({**block, "text": block["text"].strip()})
+            else:
+                compared.append(block)
+        if not all(signatures):  # the API refuses thinking without its signature
+            marked, message = without_thinking(marked), without_thinking(message)
+            signatures = []
+        marked = message if marked == message else marked
         thinking = digest("".join(signatures)) if signatures else ""
         encoded = canonical({**message, "content": compared})
         length = len(encoded) + sum(map(len, signatures))
@@ -60,10 +67,6 @@ class Turn:
     @cached_property
     def size(self) -> Size:
         return size_of(self.message)
-
-    @cached_property
-    def is_summary(self) -> bool:
-        return any(b.get("content") for b in blocks(self.message, "compaction"))
 
 
 def read(messages: Iterable[Any], known: Sequence[Turn]) -> list[Turn]:
