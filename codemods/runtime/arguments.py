@@ -27,6 +27,20 @@ class Request(TypedDict):
     messages: list[NoReturn]  # fits either namespace; `Any` would fit every overload
 
 
+def is_fake(client: Any) -> bool:
+    """Whether requests end in a test's double, and never reach the SDK."""
+    messages = getattr(client, "messages", None)
+    beta = getattr(client, "__dict__", {}).get("beta")  # slow to load if not in use
+    for resource in (messages, getattr(beta, "messages", None)):
+        for name in ("create", "stream"):
+            if hasattr(getattr(resource, name, None), "assert_called"):
+                return True
+    # A wrapper hands on the methods that it has no interest in.
+    wrapped = getattr(getattr(client, "copy", None), "__self__", None)
+    kinds = (*type(messages).__mro__, *type(wrapped).__mro__)
+    return not any(kind.__module__.startswith("anthropic.") for kind in kinds)
+
+
 def body_of(arguments: Json) -> Json:
     merged = without(arguments, *_FOR_THE_SDK) | (arguments.get("extra_body") or {})
     body = {name: value for name, value in merged.items() if given(value)}

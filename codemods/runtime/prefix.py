@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Literal
 
-from .arguments import Request, betas_of, body_of, with_body
+from .arguments import Request, betas_of, body_of, is_fake, with_body
 from .content import THINKING, Json, blocks, wire
 from .prompts import Prompt, prompt_text
 from .sending import (
@@ -33,13 +35,16 @@ from .updates import Addition, Opening, Update, open_with, opened, reopened, upd
 
 _LIMIT_APPLIED = "the program's own limit is applied, in one step"
 _SCOPES = ("extra_headers", "extra_query", "timeout", "workspace_id", "user_profile_id")
+# This task's or thread's last request: the id of its `Prefix`, and its number there.
+_asked: ContextVar[tuple[int, int] | None] = ContextVar("asked", default=None)
+_OVERLAPPED = "requests on one list have overlapped"
 
 
 class Prefix:
     """One for each message list. It starts again when the list does.
 
     Add `updates` to the list together with the reply, so a failed request leaves no
-    trace. On a model without the prefix check, nothing is changed.
+    trace. For a model without the prefix check, or a test's fake, nothing is changed.
 
     The prompt counts as data, which leaves the model's view when it is withdrawn.
     `fixed_paragraphs` says how many at its start are constant. With `own_wording`, it
@@ -56,7 +61,6 @@ class Prefix:
         fixed_paragraphs: int | None = None,
         instructions: str | None = None,
     ) -> None:
-        self.updates: list[Any] = []  # what the latest request sent after the list
         self.is_checked = False  # whether its model runs the check
         self._style, self._platform, self._on_mismatch = (
             compaction,
@@ -66,6 +70,12 @@ class Prefix:
         self._prompt = Prompt("", own_wording, fixed_paragraphs)
         self._instructions = instructions
         self._model: object = None
+        self._is_fake = False
+        self._updates: list[Any] = []
+        self._requests = self._answered = 0  # the numbers of the latest of each
+        self._sent: tuple[list[Any], int] = [], 0  # the list, and its length then
+        self._asked_before: object = None  # what the latest request found in `_asked`
+        self._has_overlapped = False
         self._opening: Opening | None = None
         self._additions: list[Addition] = []
         self._sizes: list[tuple[object, Size]] = []
@@ -86,10 +96,27 @@ class Prefix:
         prepared: Request = await self._prepare(client, **request)
         return prepared
 
+    @property
+    def updates(self) -> list[Any]:
+        """What the request sent after the list. Nothing, if another came between."""
+        asked, number = _asked.get(), self._requests
+        # Or else the request was prepared in a task or thread that this one started.
+        if asked and asked[0] == id(self) and asked != self._asked_before:
+            number = asked[1]
+            if number == self._requests == self._answered:
+                return self._updates  # they are only being read again
+        history, length = self._sent
+        if number != self._requests or len(history) != length:
+            # The reply is bound to messages other than those it will stand behind.
+            self._has_overlapped = True
+            return []
+        self._answered = number
+        return self._updates
+
     def updates_before(self, reply: Any) -> list[Any]:
         """`updates`, where the model may be an alias: the reply says which it is."""
         note_reply(self._model, getattr(reply, "model", None))
-        self.is_checked = bool(runs_check(self._model))
+        self.is_checked = bool(runs_check(self._model)) and not self._is_fake
         return self.updates
 
     def compacts(self, history: list[Any], keep: int, *, now: bool = False) -> bool:
@@ -113,12 +140,11 @@ class Prefix:
         self, client: Any, /, edits: Iterable[Json] = (), **arguments: Any
     ) -> Any:
         body, history = body_of(arguments), arguments["messages"]
-        self._model = body.get("model")
-        self.updates, self.is_checked = [], bool(runs_check(self._model))
-        self._prompt = self._prompt._replace(text=prompt_text(body.get("system")))
-        self._follow(history)
+        self._is_fake = is_fake(client)
+        number = self._begin(body, history)
         if not self.is_checked:
             self._restore(history)
+            self._sent = history, len(history)
             # An alias may yet turn out to run it, with its thinking bound to this.
             written = open_with(body, Prompt(*self._prompt[:2]), None)
             self._opening = None if self._is_bound(history) else written
@@ -127,8 +153,13 @@ class Prefix:
         platform, rules = self._platform or platform_of(client), list(edits)
         # Asked first, since a summary is wasted on a list that has to start over.
         if self._update_due(history, body, platform):
+            earlier, as_asked = copy.copy(self), list(history)
             await self._bound(client, arguments, history, platform, rules)
+            if number != self._requests:  # the list moved on during a summary
+                earlier._start_over(as_asked, _OVERLAPPED)
+                return arguments | {"messages": as_asked}
         opening = self._announce(history, body, platform)
+        self._sent = history, len(history)
         if any(
             tool.get("type", "custom") != "custom" for tool in body.get("tools") or ()
         ):
@@ -138,12 +169,26 @@ class Prefix:
             )
         self._opening, betas = opening, opening.betas
 
-        sent = opened(body, opening) | {"messages": [*history, *self.updates]}
+        sent = opened(body, opening) | {"messages": [*history, *self._updates]}
         for rule in rules:
             sent, betas = with_edit(sent, rule), betas | {CONTEXT_EDITING_BETA}
         if self._on_mismatch:
             sent, betas = failing_on_mismatch(sent), betas | {BINDING_BETA}
         return with_body(arguments, sent, betas, client)
+
+    def _begin(self, body: Json, history: list[Any]) -> int:
+        """Makes this request the latest, and gives its number."""
+        self._requests += 1
+        self._asked_before = _asked.get()
+        _asked.set((id(self), self._requests))
+        self._model, self._updates = body.get("model"), []
+        self.is_checked = bool(runs_check(self._model)) and not self._is_fake
+        self._prompt = self._prompt._replace(text=prompt_text(body.get("system")))
+        self._follow(history)
+        if self._has_overlapped and self.is_checked:
+            self._has_overlapped = False
+            self._start_over(history, _OVERLAPPED)
+        return self._requests
 
     def _follow(self, history: list[Any]) -> None:
         """An update goes when its reply does. What the list lacks is forgotten."""
@@ -179,7 +224,7 @@ class Prefix:
             recent = map(wire, reversed(history))
             update = reopened(earlier, body, self._prompt, platform, recent)
         self._additions += update.additions
-        self.updates = [addition.message for addition in update.additions]
+        self._updates = [addition.message for addition in update.additions]
         return update.opening
 
     async def _bound(
@@ -275,6 +320,7 @@ class Prefix:
             return answer
 
         instructions = instructions_for(self._instructions, load.own.tokens)
+        before = self._requests, len(history)
         summary = await summarise(
             ask,
             body,
@@ -285,6 +331,9 @@ class Prefix:
             self._style,
             instructions,
         )
+        if before != (self._requests, len(history)):
+            self._requests += 1  # now no request under way counts as the latest
+            return True
         if summary is None:
             self._failures += 2 if self._is_due else 1
             return self._failures < 2

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
-from unittest.mock import Mock
+import random
+from types import SimpleNamespace
+from unittest.mock import MagicMock, Mock
 
+import httpx2
 import pytest
-from anthropic import BadRequestError
+from anthropic import Anthropic, AsyncAnthropic, BadRequestError
 
 from codemods.runtime.prefix import Prefix
 from codemods.standin import StandIn
@@ -76,3 +79,78 @@ def test_an_async_client_streams_and_gets_summaries():
     asyncio.run(talk())
     assert any(exchange.kind == "compaction" for exchange in api.exchanges)
     assert all(e.thinking_replayed for e in api.exchanges[1:] if e.kind == "message")
+
+
+def with_create_patched():
+    client = client_for(StandIn())
+    client.messages.create = Mock()
+    return client
+
+
+class Wrapper:
+    def __init__(self):
+        self._client = client_for(StandIn())
+        self.messages = SimpleNamespace(create=lambda **_: None)
+
+    def __getattr__(self, name):
+        return getattr(self._client, name)
+
+
+@pytest.mark.parametrize(
+    ("new_client", "is_fake"),
+    [
+        (MagicMock, True),
+        (lambda: Mock(spec=Anthropic), True),
+        (lambda: SimpleNamespace(messages=SimpleNamespace(create=lambda **_: None)), True),
+        (with_create_patched, True),
+        (Wrapper, False),
+        (lambda: SimpleNamespace(messages=client_for(StandIn()).messages), False),
+    ],
+)
+def test_a_fake_gets_what_the_old_code_sent_but_a_wrapper_does_not(new_client, is_fake):
+    prefix = Prefix(fixed_paragraphs=1)
+    arguments = {"model": MODEL, "messages": [user("hi")], "system": "Rules.\n\nData."}
+    assert (prefix.prepare(new_client(), **arguments) == arguments) is is_fake
+    assert bool(prefix.updates_before(SimpleNamespace(model=MODEL))) is not is_fake
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_overlapping_requests_on_one_list_take_the_floor(seed):
+    api, prefix, history, rng = StandIn(), Prefix(fixed_paragraphs=1), [], random.Random(seed)
+
+    async def pause():
+        for _ in range(rng.choice([0, 1, 30])):
+            await asyncio.sleep(0)
+
+    async def answer(request):
+        response = api.transport().handler(request)
+        await pause()
+        return response
+
+    http = httpx2.AsyncClient(transport=httpx2.MockTransport(answer))
+    client = AsyncAnthropic(base_url="http://127.0.0.1:9", api_key="key", http_client=http)
+
+    async def say(name):
+        await pause()
+        history.append(user(f"{name} " + "word " * 30))
+        if len(history) > 5 and not prefix.compacts(history, 5):
+            del history[:-5]
+        arguments = {"model": MODEL, "max_tokens": 9, "system": "Host.\n\nSpeak."}
+        request = await prefix.prepare_async(client, **arguments, messages=history)
+        reply = await client.messages.create(**request)
+        history.extend(prefix.updates)
+        history.append(assistant(reply.content))
+
+    async def talk():
+        for count in [*rng.choices([1, 1, 1, 1, 2, 3], k=16), 1, 1]:
+            await asyncio.gather(*map(say, range(count)))
+
+    asyncio.run(talk())
+    assert not [exchange.error for exchange in api.exchanges if exchange.refused]
+    assert api.exchanges[-1].thinking_replayed
+
+
+def test_reading_the_updates_again_costs_no_thinking():
+    chat = PrefixChat().talk(range(2))
+    assert chat.prefix.updates == [chat.history[3]]
+    assert chat.talk([2]).last.thinking_replayed == 2
