@@ -11,7 +11,6 @@ from codemods.analysis.memo import settled
 from codemods.analysis.symbols import External, callees, callers, is_self, resolve
 from codemods.analysis.syntax import (
     Comprehension,
-    Def,
     For,
     assigned,
     block_of,
@@ -28,6 +27,7 @@ from codemods.analysis.syntax import (
     results,
 )
 from codemods.analysis.variables import is_augmented, variable_of
+from codemods.analysis.ways import sending_block
 
 
 class Depends(Flag):
@@ -44,6 +44,8 @@ SHAPE_FIELDS = ("role", "type", "name", "id", "tool_use_id")
 # Built-in functions and methods whose result is made of their operands alone.
 COMBINING = {"sum", "max", "min", "int", "float", "abs", "round", "any", "all", "bool", "next"}
 COMBINING |= {"range", "str", "list", "set", "tuple", "reversed", "strip", "rstrip", "get"}
+# Those that give their operand whole, in another form.
+RENDERING = {"str", "repr", "dumps", "join", "split", "encode", "strip", "list", "enumerate"}
 EXITS = ast.Return | ast.Continue | ast.Break | ast.Raise
 
 
@@ -88,13 +90,12 @@ class Evidence:
 
     @settled(Depends.OUTSIDE)
     def occasion(self, node: ast.AST) -> Depends:
-        """What decides that this runs beside a request, on the most ordinary way there."""
+        """What decides that this runs beside a request."""
         if any(isinstance(outer, ast.ExceptHandler) for outer in lineage(node)):
             return Depends.OUTSIDE
         found = Depends.NOTHING
         for inner in lineage(node):
-            siblings = block_of(inner) if isinstance(inner, ast.stmt) else []
-            if any(self._sends(sibling) for sibling in siblings):
+            if sending_block(inner, self._conversation):
                 return found
             found |= _union(map(self.of_test, _deciding(inner)))
         function = function_of(node)
@@ -102,12 +103,11 @@ class Evidence:
             return Depends.OUTSIDE
         if isinstance(function, ast.Lambda):
             return found | self.occasion(function)
-        ways = [self.occasion(call) for call in callers(function)]
-        return found | next(filter(is_structural, ways), Depends.OUTSIDE)
-
-    def _sends(self, statement: ast.AST) -> bool:
-        is_definition = isinstance(statement, Def | ast.ClassDef)
-        return not is_definition and self._conversation.lifetime.sends_within(statement)
+        repeats = self._conversation.lifetime.repeats
+        ways = [self.occasion(call) for call in callers(function) if repeats(Value(call))]
+        if Depends.NOTHING in ways:
+            return found  # it runs for each request anyway, so other callers add nothing
+        return found | _union(ways or [Depends.OUTSIDE])
 
     def _work_out(self, node: ast.AST) -> Depends:
         if wrapped := wrapped_by_helper(node):
@@ -195,11 +195,17 @@ class Evidence:
         if not given:
             return Depends.OUTSIDE
         is_set_once = not self._conversation.lifetime.repeats(value) and not loops_around(target)
-        if not is_set_once and _is_switch(target):
+        if not is_set_once and _outlasts_call(target) and self._is_fixed_choice(target):
             return Depends.OUTSIDE
         if is_set_once and assigned(target) is not None and target not in self._parts:
             return Depends.NOTHING  # whatever it is made of, it is a setting from then on
         return self.of_all(given) | self._conditions([target])
+
+    def _is_fixed_choice(self, target: ast.AST) -> bool:
+        """A flag, word or number that some code sets, as a command does. Zero restarts a count."""
+        value = assigned(target)
+        is_zero = isinstance(value, ast.Constant) and type(value.value) is int and not value.value
+        return value is not None and not is_zero and self.of(value) is Depends.NOTHING
 
     def _loop_variable(self, target: ast.AST, loop: For | ast.comprehension) -> Depends:
         if self._conversation.lifetime.sends_within(loop):
@@ -219,7 +225,7 @@ class Evidence:
         found = Depends.NOTHING
         for node in nodes:
             for inner in lineage(node):
-                if isinstance(inner, ast.stmt) and any(map(self._sends, block_of(inner))):
+                if sending_block(inner, self._conversation):
                     break
                 found |= _union(map(self.of_test, _deciding(inner)))
         return found
@@ -244,15 +250,39 @@ class Evidence:
         return Depends.OUTSIDE
 
     def _length(self, measured: ast.expr) -> Depends:
-        """Counting what some test picked out, such as expired messages, is no size."""
-        for origin in origins(Value(measured)):
-            made = origin.node
-            is_picked = isinstance(made, Comprehension) or (
-                isinstance(made, ast.List) and made not in self._conversation.lists
+        """Only the history has a size. Anything else that changes may count expiries or words."""
+        if self._is_history(measured):
+            return Depends.SIZE
+        varies = self._conversation.variation.cause(Value(measured))
+        return Depends.OUTSIDE if varies else Depends.NOTHING
+
+    @settled(True)
+    def _is_history(self, measured: ast.AST) -> bool:
+        """Whether this is the history in some form, or a part that no outside test picked."""
+        made = [origin.node for origin in origins(Value(measured))]
+        for node in made:
+            is_picked = isinstance(node, Comprehension) or (
+                isinstance(node, ast.List) and node not in self._conversation.lists
             )
-            if is_picked and Depends.OUTSIDE in self.of(made):
-                return Depends.OUTSIDE
-        return Depends.SIZE
+            if is_picked and Depends.OUTSIDE in self.of(node):
+                return False
+        return measured in self._lists or measured in self._parts or any(map(self._renders, made))
+
+    def _renders(self, made: ast.AST) -> bool:
+        match made:
+            case ast.Call() if called_name(made) in RENDERING:
+                return any(map(self._is_history, filter(None, [receiver_of(made), *made.args])))
+            case ast.ListComp() | ast.GeneratorExp() | ast.SetComp():
+                return self._is_history(made.generators[0].iter)
+            case ast.List():
+                return any(map(self._is_picked_from_history, stored_items(made)))
+            case ast.JoinedStr() | ast.FormattedValue() | ast.BinOp() | ast.Tuple():
+                return any(map(self._is_history, children(made)))
+        return made in self._lists or made in self._parts
+
+    def _is_picked_from_history(self, stored: tuple[object, ast.AST]) -> bool:
+        loops = (loop for loop in loops_around(stored[1]) if isinstance(loop, For))
+        return any(self._is_history(loop.iter) for loop in loops)
 
 
 def tests_in(region: ast.AST) -> Iterator[ast.expr]:
@@ -288,11 +318,8 @@ def _union(found: Iterable[Depends]) -> Depends:
     return result
 
 
-def _is_switch(target: ast.AST) -> bool:
-    """Lasting state that some code sets to a flag or a word, as a command does."""
-    is_lasting = not isinstance(target, ast.Name) or variable_of(target).is_global
-    value = assigned(target)
-    return is_lasting and isinstance(value, ast.Constant) and isinstance(value.value, bool | str)
+def _outlasts_call(target: ast.AST) -> bool:
+    return not isinstance(target, ast.Name) or variable_of(target).is_global
 
 
 def _first(target: ast.AST) -> ast.AST | None:

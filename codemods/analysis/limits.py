@@ -23,6 +23,7 @@ from codemods.analysis.syntax import (
     subscript_of,
 )
 from codemods.analysis.variables import is_augmented
+from codemods.analysis.ways import is_bypassed
 
 
 def limit_marks(cut: ast.AST, conversation: Conversation) -> Iterator[Mark]:
@@ -51,9 +52,19 @@ def basis_of(cut: ast.AST, conversation: Conversation) -> Depends:
         bounds = list(cut.args)
     else:
         return Depends.OUTSIDE
+    alike = [each.node for each in removals_of(conversation) if _is_alike(each.node, cut)]
+    if is_bypassed([cut, *alike], conversation):
+        return Depends.OUTSIDE
     found = evidence.of_all(bounds) | evidence.occasion(cut)
     counts_from_end = any(isinstance(bound, ast.UnaryOp) for bound in bounds)
     return found | Depends.SIZE if counts_from_end else found
+
+
+def _is_alike(one: ast.AST, other: ast.AST) -> bool:
+    """Two methods, such as a plain and a streaming one, may each hold the same limit."""
+    if isinstance(one, ast.Subscript) and isinstance(other, ast.Subscript):
+        return ast.dump(one.slice) == ast.dump(other.slice)
+    return ast.dump(one) == ast.dump(other)
 
 
 @remembered
@@ -65,6 +76,8 @@ def _deque_marks(made: ast.Call, conversation: Conversation) -> Iterator[Mark]:
     (evidence,) = evidence_for(conversation)
     size = keyword(made, "maxlen") or made.args[-1]
     if made.args or conversation.is_stored or not is_structural(evidence.of(size)):
+        return
+    if _deletes_by_words(conversation):
         return
     for call in filter(None, map(method_call, aliases(made))):
         if called_name(call) == "append" and (receiver := receiver_of(call)):
@@ -86,7 +99,7 @@ def _mark(cut: ast.AST, conversation: Conversation) -> Mark | None:
         )
         return Mark(receiver, "size_limit", "Compaction") if is_seen_whole else None
     first = _kept_head(cut, conversation) if is_copy else 0
-    if first is None:
+    if first is None or _deletes_by_words(conversation):
         return None
     options = ("discards=True", *([f"keeps_first={first}"] if first else []))
     return Mark(receiver, "size_limit", "Compaction", options=options)
@@ -125,6 +138,16 @@ def _is_filtered(later: list[ast.AST], conversation: Conversation) -> bool:
     loops = [d.loop for d in conversation.derivations if d.loop and d.made in later]
     tests = (test for loop in loops for test in tests_in(loop))
     return not all(is_structural(evidence.of_test(test)) for test in tests)
+
+
+def _deletes_by_words(conversation: Conversation) -> bool:
+    """Such a deletion could not reach what the limit has discarded, which would stay in view."""
+    (evidence,) = evidence_for(conversation)
+    kept = (d for d in conversation.derivations if d.loop and not conversation.is_view(d.made))
+    tests = (test for each in kept for test in tests_in(each.loop or each.made))
+    return any(Depends.WORDS in evidence.of_test(test) for test in tests) or any(
+        called_name(method_call(use)) == "remove" for use in conversation.uses
+    )
 
 
 def _kept_head(cut: ast.AST, conversation: Conversation) -> int | None:

@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -38,13 +38,15 @@ FORMATTING |= {"replace", "strftime", "isoformat", "date", "astimezone", "int", 
 PARAGRAPH_BREAK = re.compile(r"\S[ \t]*\n\s*\n")
 
 
-def is_own_wording(prompts: Iterable[Value]) -> bool:
+def is_own_wording(
+    prompts: Iterable[Value], is_exempt: Callable[[ast.AST], bool] = lambda _: False
+) -> bool:
     """Only literals, counts and the clock. Whatever cannot be traced is data."""
     pending = list(prompts)
     seen = set(pending)
     for value in pending:
         spend()
-        made_of = _made_of(value)
+        made_of = [] if is_exempt(value.node) else _made_of(value)
         if made_of is None:
             return False
         pending += [each for each in made_of if each not in seen]

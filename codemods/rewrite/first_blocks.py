@@ -1,7 +1,6 @@
-"""Rewrites `content[0].text` to read the reply's text blocks."""
+"""Rewrites `content[0].text` to read the reply's first text block."""
 
 import ast
-import re
 
 from codemods.analysis.flow import Value, origins
 from codemods.analysis.modules import module_of
@@ -32,7 +31,7 @@ def read_text_blocks(draft: Draft, first: ast.AST) -> None:
         elif test := _text_test(block.node):
             block.test_every_block(draft, test)
         else:
-            block.join_texts(draft)
+            block.take_first_text(draft)
 
 
 def _same_blocks(block: ast.Subscript) -> list[ast.Subscript]:
@@ -78,20 +77,8 @@ class _FirstBlock:
         self._name = next(n for n in ("block", "b", "part") if n not in names)
         self._is_object = any(isinstance(o.node, ast.Attribute) for o in origins(Value(node.value)))
 
-    def join_texts(self, draft: Draft) -> None:
-        reader, content = parent(self.node), code_of(self.node.value)
-        suffix = code_of(reader).removeprefix(content)
-
-        def render(code: str) -> str:
-            edited = code.removesuffix(suffix) if suffix != code_of(reader) else content
-            texts = f"{self._read('text')} for {self._name} in {edited} if {self._is_text()}"
-            # What follows the content is only `[0].text`, so each `#` in it opens a comment.
-            comments = re.findall("#.*", suffix) if suffix != code_of(reader) else []
-            inside = style_of(reader).indent(reader) + style_of(reader).step
-            texts = f"\n{inside}".join([*comments, texts])
-            return self._call(reader, f"{self._quoted('')}.join", texts)
-
-        draft.change(reader, "text", render)
+    def take_first_text(self, draft: Draft) -> None:
+        self._take_first(draft, self._is_text())
 
     def test_every_block(self, draft: Draft, test: ast.expr) -> None:
         is_negative = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotEq)
@@ -102,11 +89,17 @@ class _FirstBlock:
         )
 
     def skip_thinking(self, draft: Draft) -> None:
-        """A reply that is all thinking still gives its first block, as it did."""
         kinds = ", ".join(map(self._quoted, ("thinking", "redacted_thinking")))
-        test = f"{self._read('type')} not in ({kinds})"
-        blocks = f"({self._name} for {self._name} in {code_of(self.node.value)} if {test})"
-        draft.replace(self.node, f"next({blocks}, {code_of(self.node)})")
+        self._take_first(draft, f"{self._read('type')} not in ({kinds})")
+
+    def _take_first(self, draft: Draft, test: str) -> None:
+        """A reply with no such block, or a mock of one, still gives its first block, or raises."""
+        content, each = self.node.value, f"{self._name} for {self._name} in"
+        if any(isinstance(node, ast.Call) for node in ast.walk(content)):  # it must run only once
+            draft.change(content, "text", lambda code: f"[{each} {code} if {test}]")
+        else:
+            blocks = f"({each} {code_of(content)} if {test})"
+            draft.change(self.node, "text", lambda code: f"next({blocks}, {code})")
         draft.fit(self.node)
 
     def _is_text(self) -> str:

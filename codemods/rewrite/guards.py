@@ -10,11 +10,15 @@ from codemods.analysis.limits import basis_of
 from codemods.analysis.modules import module_of
 from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import (
+    Loop,
+    block_of,
     called_name,
+    contains,
     function_of,
     integer,
     last_name,
     lineage,
+    method_call,
     parent,
     results,
     statement_of,
@@ -148,10 +152,26 @@ def guard_blanking(
         raise Obstacle(edit, "the blanking is mixed with other work")
     for call in calls:
         _require_beside_request(statement_of(call), conversation)
+        _require_last_before_request(statement_of(call), conversation)
     keep = _results_kept(edit, function, conversation)
     for call in calls:
         draft.guard(statement_of(call), f"not {prefix}.is_checked")
     return [function, *calls], keep
+
+
+def _require_last_before_request(statement: ast.stmt, conversation: Conversation) -> None:
+    """The server counts at the request, so no result may be added between the two."""
+    block = block_of(statement)
+    at = block.index(statement)
+    next_round = block[:at] if isinstance(parent(statement), Loop) else []
+    for later in (*block[at + 1 :], *next_round):
+        if conversation.lifetime.sends_within(later):
+            if not isinstance(later, Loop):
+                return
+            break
+        if any(contains(later, use) and method_call(use) for use in conversation.uses):
+            break
+    raise Obstacle(statement, "results are added between the blanking and the request")
 
 
 def _results_kept(edit: ast.AST, function: ast.FunctionDef, conversation: Conversation) -> ast.expr:

@@ -1,9 +1,12 @@
 """Decides whether the server's summary can take the place of the program's own."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.evidence import is_structural
+from codemods.analysis.limits import evidence_for
 from codemods.analysis.requests import Request, request_at
 from codemods.analysis.symbols import callees
 from codemods.analysis.syntax import (
@@ -12,6 +15,7 @@ from codemods.analysis.syntax import (
     called_name,
     contains,
     end,
+    entry,
     function_of,
     parent,
     start,
@@ -21,6 +25,7 @@ from codemods.analysis.variables import variable_of
 from codemods.rewrite.draft import Obstacle
 
 MAX_INSTRUCTIONS = 16_000
+LABEL = re.compile(r"[^.!?\n]{0,60}\s*")  # such as "Summary so far:", and no sentence
 PURE_CALLS = ("str", "repr", "len", "join", "format", "strip", "dumps", "hasattr", "isinstance")
 
 
@@ -55,6 +60,8 @@ def instructions_of(branch: ast.If, conversation: Conversation) -> str:
         raise Obstacle(branch, "the summary is not written by one request")
     for statement in code:
         _require_self_contained(statement, branch, requests[0], conversation)
+        _require_no_filter(statement, conversation)
+    _require_summary_alone(branch, conversation)
     wording = "\n\n".join(_wording(requests[0], code))
     if len(wording) > MAX_INSTRUCTIONS:
         raise Obstacle(requests[0].call, "the summariser's prompt is too long for the server")
@@ -79,6 +86,43 @@ def _require_self_contained(
                 raise Obstacle(node, "the summary is kept elsewhere too")
         elif isinstance(node, ast.Name) and not _is_local_or_fixed(node, branch):
             raise Obstacle(node, "the summary holds more than the conversation")
+
+
+def _require_no_filter(statement: ast.stmt, conversation: Conversation) -> None:
+    """The server would read the messages that the program keeps from its summariser."""
+    (evidence,) = evidence_for(conversation)
+    for loop in (node for node in ast.walk(statement) if isinstance(node, ast.comprehension)):
+        for test in loop.ifs:
+            if not is_structural(evidence.of_test(test)):
+                raise Obstacle(test, "some messages are kept from the summariser")
+
+
+def _require_summary_alone(branch: ast.If, conversation: Conversation) -> None:
+    """Besides the summary, a new user turn may hold one short label and nothing else."""
+    code = summariser_code(branch)
+    for added in conversation.entries:
+        message = added.message.node
+        if not any(contains(each, message) for each in code):
+            continue
+        content = entry(message, "content")
+        if content is None:
+            raise Obstacle(message, "the summary's message cannot be read")
+        if string(entry(message, "role")) == "assistant" and string(content):
+            continue
+        *label, last = _pieces(content)
+        if isinstance(last, ast.Constant) or not LABEL.fullmatch(
+            "".join(string(piece) or "." for piece in label)
+        ):
+            raise Obstacle(content, "the summary's message says more than the summary")
+
+
+def _pieces(text: ast.expr) -> list[ast.expr]:
+    match text:
+        case ast.BinOp(op=ast.Add()):
+            return [*_pieces(text.left), *_pieces(text.right)]
+        case ast.JoinedStr() if text.values:
+            return text.values
+    return [text]
 
 
 def _is_named(use: ast.AST) -> bool:

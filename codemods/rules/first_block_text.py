@@ -40,10 +40,10 @@ RULE = Rule(
     name="first-block-text",
     summary="`content[0].text` is read from a reply",
     why="Newer models think by default, and a thinking block has no `text`, so this raises.",
-    becomes="The expression reads the reply's text blocks, wherever they stand.",
-    remedy="reads the text blocks",
+    becomes="The expression reads the reply's first text block, wherever it stands.",
+    remedy="reads the first text block",
     cost="",
-    steps=('Replace `{code}` with the text of the blocks whose `type` is `"text"`.',),
+    steps=('Replace `{code}` with the text of the first block whose `type` is `"text"`.',),
     example="text_only",
     find=find,
 )

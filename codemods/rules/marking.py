@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from codemods.analysis.blanking import blanking_marks
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import Value
+from codemods.analysis.flow import Value, origins
 from codemods.analysis.helpers import is_wrapped
 from codemods.analysis.limits import limit_marks
 from codemods.analysis.marks import Mark
 from codemods.analysis.requests import Request
-from codemods.analysis.syntax import assigned, function_of, is_store
+from codemods.analysis.splices import only_passes
+from codemods.analysis.syntax import assigned, entry, function_of, is_store
 from codemods.analysis.wording import fixed_paragraphs, is_own_wording
 from codemods.rules.rule import Cause, Need
 
@@ -25,10 +26,24 @@ def _marks(cause: Cause, conversation: Conversation) -> Iterator[Mark]:
     elif cause.need is Need.CLEAR_RESULTS:
         yield from blanking_marks(cause.node, conversation)
     elif cause.need is Need.CONTEXT and cause.detail is not None:
-        yield Mark(cause.detail, "sent_once", "KeepContext")
+        if _adds_own_wording(cause.detail, conversation):
+            yield Mark(cause.detail, "sent_once", "KeepContext")
     elif cause.need is Need.PROMPT_UPDATES:
         for request in conversation.requests:
             yield from _prompt_marks(request, conversation)
+
+
+def _adds_own_wording(content: ast.AST, conversation: Conversation) -> bool:
+    """Data that a turn is sent with, and that is not kept, must leave the view at once."""
+    kept = (added for added in conversation.entries if not only_passes(added, conversation))
+    texts = (entry(message.node, "content") for each in kept for message in origins(each.message))
+    written = {ast.dump(text) for text in texts if text is not None and text is not content}
+
+    def is_kept(node: ast.AST) -> bool:
+        is_lookup = isinstance(node, ast.Subscript) and node in conversation.parts
+        return is_lookup or (node is not content and ast.dump(node) in written)
+
+    return is_own_wording([Value(content)], is_kept)
 
 
 def _prompt_marks(request: Request, conversation: Conversation) -> Iterator[Mark]:

@@ -42,9 +42,10 @@ RULE = Rule(
         "that is rendered anew all change what later thinking blocks are bound to."
     ),
     becomes=(
-        "The operator's fixed reminder becomes a system message with `clear_at`. Other text stays "
-        "in its user turn, marked `sent_once`, and is replayed until it doubles the context. "
-        "Any other edit, such as a mask or a deletion, applies at once."
+        "The operator's fixed reminder becomes a system message with `clear_at`. Other wording "
+        "of the program's own stays in its user turn, marked `sent_once`, and is replayed until "
+        "it doubles the context. Spliced data, a mask or a deletion leaves the view at once, "
+        "with the thinking that saw it. Wrap data in `sent_once` yourself if it may stay."
     ),
     remedy="replays each message as it was first sent",
     cost="spliced text stays in view until it doubles the context; a reminder costs nothing",

@@ -286,3 +286,101 @@ def test_a_rebuilt_deque_keeps_its_limit(program):
     proof = prove(program(source, ["a", "/tidy", *TURNS]))
     assert proof.fixes == {"ledger"}
     assert max(len(parts_of(asked.view)) for asked in proof.after.asked) <= 2 * 5 + 1
+
+
+SUMMARISING = """
+def summarise(old):
+    text = "\\n".join(str(m["content"]) for m in old{picked})
+    asked = [{{"role": "user", "content": text}}]
+    reply = client.messages.create(model="claude-sonnet-4-5", max_tokens=9, messages=asked)
+    return reply.content[-1].text
+RULE = "Never promise refunds."
+"""
+
+
+@pytest.mark.parametrize(
+    ("picked", "note", "fix"),
+    [
+        ("", "So far: {summary}", "rewrite"),
+        ("", "{RULE} So far: {summary}", "ledger"),
+        ("", "Never promise refunds. So far: {summary}", "ledger"),
+        (' if "#private" not in str(m["content"])', "So far: {summary}", "ledger"),
+    ],
+)
+def test_a_summariser_that_does_more_than_summarise_stays(program, picked, note, fix):
+    shrink = f"""if len(messages) > 6:
+        summary = summarise(messages[:-2])
+        messages = [{{"role": "user", "content": f"{note}"}}] + messages[-2:]"""
+    made = program(loop(SUMMARISING.format(picked=picked), system='"Hi."', after=shrink), TURNS)
+    assert prove(made, ("So far: A summary.",)).fixes == {fix}
+
+
+def test_results_that_come_after_the_blanking_are_seen(program):
+    source = """
+        import os, anthropic
+        client = anthropic.Anthropic()
+        TOOLS = [{"name": "read", "input_schema": {"type": "object"}}]
+        def prune(messages):
+            results = [m["content"][0] for m in messages[1:] if m["role"] == "user"]
+            for block in results[:-1]:
+                block["content"] = "(dropped)"
+        messages = [{"role": "user", "content": "use tools"}]
+        for n in range(5):
+            reply = client.messages.create(
+                model=os.environ["MODEL"], max_tokens=9, tools=TOOLS, messages=messages
+            )
+            prune(messages)
+            messages.append({"role": "assistant", "content": reply.content})
+            done = {"type": "tool_result", "tool_use_id": reply.content[-1].id, "content": f"r{n}"}
+            messages.append({"role": "user", "content": [done]})
+    """
+    made = program(source, script=lambda: lambda _: [{"type": "tool_use", "name": "read"}])
+    assert prove(made, ("(dropped)",)).fixes == {"ledger"}
+
+
+def test_tasks_that_share_a_list_get_no_400(program):
+    source = """
+        import asyncio, os, anthropic
+        class Room:
+            def __init__(self):
+                self.client, self.model = anthropic.AsyncAnthropic(), os.environ["MODEL"]
+                self.log = []
+            async def say(self, user):
+                self.log.append({"role": "user", "content": "hi"})
+                reply = await self.client.messages.create(
+                    model=self.model, max_tokens=9, system=f"Host.\\n\\n{user}", messages=self.log
+                )
+                self.log.append({"role": "assistant", "content": reply.content})
+        async def main():
+            room = Room()
+            for _ in range(3):
+                await asyncio.gather(*(room.say(user) for user in ("Ann", "Bob")))
+        asyncio.run(main())
+    """
+    made = program(source)
+    assert {finding.fix for finding in made.fix()} == {"ledger"}
+    after = made.run()
+    assert (after.error, after.refusals, len(after.asked)) == (None, [], 6)
+
+
+@pytest.mark.parametrize("texts", [[], ["one", "two"]])
+@pytest.mark.parametrize("reply", ["reply", "client.messages.create(**ASK)"])
+def test_a_first_block_read_gives_what_it_gave(program, reply, texts):
+    source = f"""
+        import os, anthropic
+        client = anthropic.Anthropic()
+        HI = [{{"role": "user", "content": "hi"}}]
+        ASK = dict(model=os.environ["MODEL"], max_tokens=9, messages=HI)
+        reply = client.messages.create(**ASK)
+        try:
+            print({reply}.content[0].text)
+        except IndexError:
+            print("(no answer)")
+    """
+    blocks = [{"type": "text", "text": text} for text in texts]
+    made = program(source, script=lambda: lambda _: blocks)
+    old = made.run("claude-haiku-4-5")
+    assert [finding.rule for finding in made.fix()] == ["first-block-text"]
+    new = made.run("claude-haiku-4-5")
+    assert (new.output, len(new.asked)) == (old.output, len(old.asked))
+    assert old.output == ("one\n" if texts else "(no answer)\n")

@@ -81,6 +81,38 @@ NO_LIMITS = {
         "view": "messages[-keep:]",
     },
     "a word in the question": {"before": 'if "5" in line:\n        del messages[:-3]'},
+    "a command that shares a size test's helper": {
+        "top": "def trim():\n    del messages[:-2]",
+        "command": "trim()",
+        "before": "if len(messages) > 40:\n        trim()",
+    },
+    "a count of something else": {
+        "top": "import re",
+        "before": 'if len(re.findall("5", line)) > 0:\n        del messages[:-3]',
+    },
+    "a length that follows an expiry": {
+        "top": "import collections\nstamps = collections.deque()",
+        "before": in_loop("""
+            while stamps and n - stamps[0] > 2:
+                stamps.popleft()
+            while len(messages) > len(stamps) + 1:
+                del messages[:2]
+        """),
+        "after": "stamps.extend([n, n])",
+    },
+    "a size that a command's function sets": {
+        "top": "keep = 99\ndef narrow():\n    global keep\n    keep = 3",
+        "command": "narrow()",
+        "view": "messages[-keep:]",
+    },
+    "a window beside a deletion by words": {
+        "command": 'messages[:] = [m for m in messages if "1" not in str(m["content"])[:10]]',
+        "before": "del messages[:-5]",
+    },
+    "data that is sent with one turn": {
+        "top": 'RECORDS = ["Ann earns 90k.", "Bob is an intern."]',
+        "view": 'messages[:-1] + [{"role": "user", "content": line + RECORDS[n % 2]}]',
+    },
     "an except handler": {
         "before": in_loop("""
             try:
@@ -166,6 +198,16 @@ def test_a_command_that_shares_the_limits_helper_wins_at_once(program):
     )
     after = prove(program(source, ["my secret", "b", "c", "/forget", "d"])).after
     assert after.showing("my secret") == [1, 2, 3]
+
+
+def test_a_cut_on_one_way_to_the_request_wins_at_once(program):
+    ask = """def ask(text):
+    messages.append({"role": "user", "content": text})
+    reply = client.messages.create(model=os.environ["MODEL"], max_tokens=9, messages=messages)
+    messages.append({"role": "assistant", "content": reply.content})"""
+    source = loop(ask, command='del messages[:-2]; ask("A guest has come.")', system="[]")
+    proof = prove(program(source, ["my secret", "b", "/guest", "c"]))
+    assert proof.after.showing("my secret") == [1, 2]
 
 
 @pytest.mark.parametrize("view", ["messages", "messages[-9:]"])
