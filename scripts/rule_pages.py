@@ -26,7 +26,7 @@ def render() -> str:
     for rule in RULES.values():
         lines += ["", f"## {rule.name}", "", prose(rule.summary)]
         for label, text in (("Why", rule.why), ("Fix", rule.becomes), ("Cost", rule.cost)):
-            lines += ["", f"**{label}.** {prose(text)}"]
+            lines += ["", f"**{label}.** {prose(text)}"] if text else []
         for file in example(rule.example):
             path = f"before_after/{rule.example}/before/{file.path.as_posix()}"
             lines += ["", f"[{prose(path)}](../{path})", ""]

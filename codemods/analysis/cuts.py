@@ -63,7 +63,7 @@ def _region_of(cut: ast.AST, conversation: Conversation) -> ast.AST:
     """The code that makes up the cut: its function, or the branch of one that sends too."""
     sends = conversation.lifetime.sends_within
     function = function_of(cut)
-    if function is not None and not sends(function):
+    if function is not None and not any(map(sends, own_nodes(function))):
         return function
     branches = [node for node in lineage(cut) if isinstance(node, ast.If) and not sends(node)]
     return branches[-1] if branches else statement_of(cut)

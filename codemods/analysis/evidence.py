@@ -8,6 +8,7 @@ from codemods.analysis.conversations import Conversation
 from codemods.analysis.flow import Value, key_of, origins, sources, stored_items
 from codemods.analysis.helpers import wrapped_by_helper
 from codemods.analysis.memo import settled
+from codemods.analysis.replies import producers_of
 from codemods.analysis.symbols import External, callees, callers, is_self, resolve
 from codemods.analysis.syntax import (
     Comprehension,
@@ -33,7 +34,7 @@ from codemods.analysis.ways import sending_block
 class Depends(Flag):
     NOTHING = 0  # constants, settings and positions
     SHAPE = auto()  # the roles, types and ids of messages and their blocks
-    # A length. A reply's `usage` is none: it would count the messages that a mark keeps in view.
+    # A length or token count. A reply's `usage` is none: it counts what a mark keeps in view.
     SIZE = auto()
     WORDS = auto()  # what the messages say
     OUTSIDE = auto()  # anything else, such as the clock or a command
@@ -112,6 +113,8 @@ class Evidence:
     def _work_out(self, node: ast.AST) -> Depends:
         if wrapped := wrapped_by_helper(node):
             return self.of(wrapped[0])
+        if _is_token_count(node):
+            return Depends.SIZE
         if _field_read(node) in SHAPE_FIELDS and self._is_part(_holder(node)):
             return Depends.SHAPE
         match node:
@@ -316,6 +319,12 @@ def _union(found: Iterable[Depends]) -> Depends:
     for each in found:
         result |= each
     return result
+
+
+def _is_token_count(node: ast.AST) -> bool:
+    holder = _holder(node) if _field_read(node) == "input_tokens" else None
+    asked = producers_of(Value(holder)) if holder else ()
+    return bool(asked) and all(request.counts_only for request in asked)
 
 
 def _outlasts_call(target: ast.AST) -> bool:

@@ -80,7 +80,7 @@ def batch(
     """Migrate many repositories, each with one commit on a branch.
 
     Checkouts and uncommitted work are never touched. Exits with 1 if any service failed or has
-    findings left. Warnings are mended, and counted, only with --no-errors-only.
+    findings left. Warnings are mended, and affect that, only with --no-errors-only.
     """
     if os.name != "posix":
         raise UsageError("batch needs Linux or macOS; on Windows, run it under WSL")

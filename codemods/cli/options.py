@@ -47,7 +47,7 @@ OnMismatchOption = Annotated[
     typer.Option(
         "--on-mismatch",
         help="What migrated code does if a prefix still differs: fail, or go on without the"
-        " spoiled thinking.",
+        " spoiled thinking. By default a rewritten loop fails, and the ledger goes on.",
     ),
 ]
 RuntimeOption = Annotated[

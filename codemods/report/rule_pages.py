@@ -23,7 +23,8 @@ def rule_page(name: str) -> Page:
     rule = RULES[name]
     page = Page().heading(rule.name).paragraph(rule.summary).blank()
     for label, text in (("Why", rule.why), ("Fix", rule.becomes), ("Cost", rule.cost)):
-        page.paragraph(text, label=label.ljust(6), label_style="bold").blank()
+        if text:
+            page.paragraph(text, label=label.ljust(6), label_style="bold").blank()
     if files := example(rule.example):
         page.heading(f"Before and after: {rule.example}")
     for file in files:

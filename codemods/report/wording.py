@@ -145,6 +145,6 @@ def warnings_left(fix_kinds: Sequence[str]) -> str:
     if not mendable:
         return f"{left} that `--no-errors-only` could not mend either; see `appendonly check`."
     return (
-        f"{left}. `--no-errors-only` would mend {mendable:,}, but mending a text-only chat "
-        "replays its thinking, which can double its input bill."
+        f"{left}. `--no-errors-only` would mend {mendable:,}, but more thinking is then "
+        "replayed, which can double the input bill of a text-only chat."
     )

@@ -8,11 +8,13 @@ from codemods.analysis.flow import Value, aliases, key_of, next_aliases, origins
 from codemods.analysis.replies import Echo, Form, makeup, producers_of, reply_behind
 from codemods.analysis.syntax import (
     For,
+    block_of,
     called_name,
     contains,
     function_of,
     is_store,
     last_name,
+    lineage,
     method_call,
     parent,
     start,
@@ -62,7 +64,21 @@ def _reply_at(echo: Echo) -> str:
         is_read = last_name(outer) in ("content", "text_stream") or isinstance(outer, ast.Call)
         if is_read and not is_store(name) and _holds_reply(name) and _is_same_at(name, content):
             return name.id
+    if stream := _stream_at(echo):
+        return stream.id
     raise Obstacle(content, "the response is out of reach where the reply is stored")
+
+
+def _stream_at(echo: Echo) -> ast.Name | None:
+    """The `stream` of `with messages.stream(...) as stream`, which keeps the whole reply."""
+    match echo.producers:
+        case [request] if last_name(request.method) == "stream":
+            name, content = getattr(parent(request.call), "optional_vars", None), echo.content.node
+            if isinstance(name, ast.Name) and len(variable_of(name).bindings) == 1:
+                opening = statement_of(name)
+                from_there = block_of(opening)[block_of(opening).index(opening) :]
+                return name if any(node in from_there for node in lineage(content)) else None
+    return None
 
 
 def _holds_reply(name: ast.Name) -> bool:

@@ -187,7 +187,7 @@ def _require_no_overlap(conversation: Conversation, birth: ast.AST) -> None:
     """An update must stand just before its own reply, which a second task could come between."""
     for request in conversation.requests:
         is_local = isinstance(birth, ast.Name) and function_of(birth) is function_of(request.call)
-        if request.is_async and not is_local:
+        if not is_local and isinstance(function_of(request.call), ast.AsyncFunctionDef):
             raise Obstacle(request.call, "two requests on this list may overlap")
 
 

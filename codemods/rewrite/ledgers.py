@@ -69,7 +69,8 @@ def _setup(conversation: Conversation, places: list[ast.expr], settings: Setting
     is_pickled = any(module.project.mentions_near(module, rf"{name}\b") for name in OBJECT_STORES)
     platforms = {platform_of(name) for place in places for name in sdk_classes(place)}
     return LedgerSetup(
-        is_lasting=conversation.is_stored or is_pickled,
+        # Replies that arrive by an unseen way may come from an earlier process.
+        is_lasting=conversation.is_stored or conversation.has_unseen_thinking or is_pickled,
         platforms={settings.platform.value} if settings.platform else platforms,
         fails_on_mismatch=settings.on_mismatch is OnMismatch.ERROR,
     )

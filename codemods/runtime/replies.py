@@ -12,8 +12,10 @@ from .support import runs_check
 def with_thinking(reply: Any, kept: Any) -> Any:
     """The text or blocks that the program keeps, behind the reply's thinking.
 
-    On a model without the prefix check, they are handed back as they are.
+    The reply may be a stream that was read. On a model without the prefix check, they
+    are handed back as they are.
     """
+    reply = getattr(reply, "current_message_snapshot", reply)
     if not runs_check(getattr(reply, "model", None)) or not kept:
         return kept
     content = wire(reply.content)

@@ -19,7 +19,7 @@ def test_warnings_are_left_with_one_line_on_the_choice(chat, run, flags):
     verdict, choice = (out + err).splitlines()
     assert verdict == "No errors in 1 Python file, so nothing to change."
     assert "`--no-errors-only` would mend" in choice
-    assert "double its input bill" in choice
+    assert "double the input bill" in choice
 
 
 @pytest.mark.parametrize("by_setting", [False, True])

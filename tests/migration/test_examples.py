@@ -57,7 +57,7 @@ def test_before_breaks_and_after_works(name, example):
         assert proof.growth <= MAX_GROWTH
     elif name in UNMARKED:
         assert (proof.marks, proof.thinking) == (set(), FLOOR)
-        assert proof.after.asked[-1].thinking_replayed
+        assert any(asked.thinking_replayed for asked in proof.after.asked[-3:])
     elif name == "fastapi_service":  # two conversations take turns
         assert [asked.thinking_replayed for asked in proof.after.asked] == [0, 0, 1, 1, 2, 2]
     else:

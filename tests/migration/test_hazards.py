@@ -340,7 +340,7 @@ def test_results_that_come_after_the_blanking_are_seen(program):
 
 def test_tasks_that_share_a_list_get_no_400(program):
     source = """
-        import asyncio, os, anthropic
+        import asyncio, os, sys, anthropic
         class Room:
             def __init__(self):
                 self.client, self.model = anthropic.AsyncAnthropic(), os.environ["MODEL"]
@@ -353,11 +353,11 @@ def test_tasks_that_share_a_list_get_no_400(program):
                 self.log.append({"role": "assistant", "content": reply.content})
         async def main():
             room = Room()
-            for _ in range(3):
-                await asyncio.gather(*(room.say(user) for user in ("Ann", "Bob")))
+            for line in sys.stdin:
+                await asyncio.gather(*(room.say(user) for user in line.split()))
         asyncio.run(main())
     """
-    made = program(source)
+    made = program(source, ["Ann Bob"] * 3)
     assert {finding.fix for finding in made.fix()} == {"ledger"}
     after = made.run()
     assert (after.error, after.refusals, len(after.asked)) == (None, [], 6)
@@ -384,3 +384,32 @@ def test_a_first_block_read_gives_what_it_gave(program, reply, texts):
     new = made.run("claude-haiku-4-5")
     assert (new.output, len(new.asked)) == (old.output, len(old.asked))
     assert old.output == ("one\n" if texts else "(no answer)\n")
+
+
+def test_replies_that_a_library_hands_over_get_a_lasting_store(program):
+    made = program("""
+        import time, anthropic, host
+        def answer():
+            log = [{"role": turn.role, "content": turn.blocks} for turn in host.turns]
+            return anthropic.Anthropic().messages.create(
+                model="claude-opus-5-6", max_tokens=9, system=f"{time.time()}", messages=log
+            )
+    """)
+    assert {finding.fix for finding in made.fix()} == {"ledger"}
+    assert "LEDGER = Ledger()" in made.source
+
+
+@pytest.mark.parametrize("said", ['"".join(stream.text_stream)', "stream.get_final_text()"])
+def test_a_streamed_text_chat_keeps_its_thinking(program, said):
+    source = f"""
+        import os, sys, anthropic
+        client, model = anthropic.Anthropic(), os.environ["MODEL"]
+        log = []
+        for line in sys.stdin:
+            log.append({{"role": "user", "content": line}})
+            with client.messages.stream(model=model, max_tokens=9, messages=log) as stream:
+                said = {said}
+            log.append({{"role": "assistant", "content": said}})
+    """
+    proof = prove(program(source, TURNS[:4]), errors_only=False)
+    assert proof.outcome == ({"ledger"}, {"with_thinking"}, ALL)

@@ -137,7 +137,7 @@ def answer(db, user_id):
 """,
     ),
     "H4: the chat platform is the store": (
-        {"history-truncated"},
+        {"history-truncated", "reply-altered"},
         """
 async def on_message(room):
     log = [

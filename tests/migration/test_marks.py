@@ -42,12 +42,6 @@ LIMITS = {
     },
 }
 NO_LIMITS = {
-    "the reply's token count": {
-        "after": "if reply.usage.input_tokens > 100:\n        del messages[:2]"
-    },
-    "the reply's token count, and a deep cut": {
-        "after": "if reply.usage.input_tokens > 100:\n        del messages[:-2]"
-    },
     "an expiry": {
         "top": "stamps = []",
         "before": in_loop("""
@@ -188,6 +182,15 @@ def test_any_other_edit_gets_no_mark_and_wins_at_once(program, name):
     proof = prove(program(loop(system='"Hi."', **NO_LIMITS[name]), WITH_COMMANDS))
     assert proof.before.is_broken
     assert proof.outcome == ({"ledger"}, set(), FLOOR)
+
+
+def test_a_cut_by_the_replys_usage_gets_no_mark(program):
+    after = "if reply.usage.input_tokens > 100:\n        del messages[:-2]"
+    made = program(loop(system='"Hi."', after=after), TURNS)
+    assert made.run().is_broken
+    made.fix()
+    run = made.run()
+    assert (made.marks, run.error, run.refusals) == (set(), None, [])
 
 
 def test_a_command_that_shares_the_limits_helper_wins_at_once(program):

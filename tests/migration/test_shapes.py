@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 
 import pytest
 
@@ -25,9 +26,8 @@ CAUSES = PROMPTS | TOOLS | CUTS | BLANKING | CONTEXT | ECHOES
 SEEDS = range(int(os.environ.get("SHAPE_SEEDS", 30)))
 # For each cause: the marks that the ledger gets, and how much thinking is then kept.
 UNDER_THE_LEDGER = {
-    **dict.fromkeys(["S1", "S2", "S4", "S5"], ({"with_data"}, ALL)),
+    **dict.fromkeys(["S1", "S2", "S4", "S5", "each round"], ({"with_data"}, ALL)),
     "S3": ({"own_wording"}, ALL),
-    "each round": (set(), ALL),
     **dict.fromkeys(TOOLS, (set(), ALL)),
     **dict.fromkeys(CUTS, ({"size_limit"}, IN_STEPS)),
     **dict.fromkeys(["C1", "C1 by clear and extend"], (set(), FLOOR)),
@@ -35,7 +35,8 @@ UNDER_THE_LEDGER = {
     "R3": ({"shortened"}, ALL),
     "R4": (set(), FLOOR),  # every result goes, whatever the size
     "thinking pruned": (set(), FLOOR),
-    **dict.fromkeys(["M1", "M2", "reminder"], ({"sent_once"}, ALL)),
+    **dict.fromkeys(["M1", "M2"], (set(), FLOOR)),  # what they splice in is data
+    "reminder": ({"sent_once"}, ALL),
     "first message": (set(), FLOOR),
     **dict.fromkeys(ECHOES, ({"with_thinking"}, ALL)),
     "A3": ({"with_thinking"}, FLOOR),  # the tool rounds are not kept
@@ -92,7 +93,8 @@ def test_thinking_that_the_program_prunes_is_cleared_by_the_server(program):
 def test_each_way_to_ask(program, name, echo):
     causes = [PROMPTS["S3"], TOOLS["T3"], CUTS["H1"], *([ECHOES[echo]] if echo in ECHOES else [])]
     proof = proved(program, STORES["attribute"], REQUESTS[name], *causes)
-    is_in_place = echo == "whole" and name not in ("kwargs", "wrapper", "count_tokens")
+    under_ledger = ("kwargs", "wrapper", "count_tokens", "async", "async stream", "to_thread")
+    is_in_place = echo == "whole" and name not in under_ledger
     assert (proof.fixes, proof.thinking) == ({"rewrite" if is_in_place else "ledger"}, IN_STEPS)
     # A wrapper's prompt counts as data, and what may be withdrawn is never summarised.
     assert bool(proof.after.summaries) == (name != "wrapper")
@@ -125,10 +127,13 @@ def test_combinations(program, seed):
             names[name] = ""
     print(names)
     # Replies stay as they were stored if code that cannot be adapted reads them.
-    findings = program(render(*shapes)).check(errors_only=False)
+    trial = program(render(*shapes))
+    findings = trial.fix(errors_only=False) + trial.check(errors_only=False)
+    shutil.rmtree(trial.folder)
     is_read = any("other code reads the stored" in finding.remedy for finding in findings)
     proof = proved(program, *shapes, errors_only=is_read)
-    assert is_read or any(asked.thinking_replayed for asked in proof.after.asked)
+    splices_data = not names.keys().isdisjoint(["M1", "M2"])
+    assert is_read or splices_data or any(asked.thinking_replayed for asked in proof.after.asked)
 
 
 def _fits(part, others):

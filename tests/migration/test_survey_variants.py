@@ -24,7 +24,7 @@ VARIANTS = {
         before_request="keep_recent_images(HISTORY)",
     ),
     "R3: saved slots in a strategy object": shape(
-        "tool-results-edited",
+        "message-edited",
         before_results=WITH_SHOTS,
         top="""
             class Pruner:
@@ -97,7 +97,7 @@ VARIANTS = {
         calls=False,
         before_request="""
             *earlier, last = HISTORY
-            view = [*earlier, {**last, "content": last["content"] + f" Notes: {notes}"}]
+            view = [*earlier, {**last, "content": last["content"] + f" Notes: {len(notes)}"}]
         """,
         view="view",
     ),
