@@ -26,11 +26,11 @@ class Doubt(NamedTuple):
 
 def doubts_about_messages(conversation: Conversation) -> Iterator[Doubt]:
     """None means that each request's messages extend those of the one before."""
-    span = conversation.replay
-    if span is None:
-        return
     if not conversation.is_followed:
         yield Doubt(conversation.requests[0].call, "its messages cannot be followed")
+        return
+    span = conversation.replay
+    if span is None:
         return
     yield from _about_origin(conversation, span)
     yield from _about_replies(conversation)
