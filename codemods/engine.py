@@ -17,6 +17,7 @@ from codemods.analysis.grouping import connected
 from codemods.analysis.modules import locate
 from codemods.analysis.prefilter import may_call_claude
 from codemods.analysis.project import Project
+from codemods.analysis.requests import requests_in
 from codemods.analysis.syntax import distinct
 from codemods.files.changes import Changes
 from codemods.files.discovery import discover
@@ -88,7 +89,10 @@ def examine(
     )
     seeds = [path for path, content in project.contents.items() if prefilter(content)]
     with _room_to_work(), project.memo.in_use():
-        conversations = conversations_in(filter(None, map(project.module, seeds)))
+        project.share_budget(seeds)
+        modules = list(filter(None, map(project.module, seeds)))
+        project.share_budget([module.path for module in modules for _ in requests_in(module)])
+        conversations = conversations_in(modules)
         requests = distinct(request for each in conversations for request in each.requests)
         found.requests = sorted(locate(request.call) for request in requests)
         ruled_out: dict[Place, set[FixKind]] = defaultdict(set)

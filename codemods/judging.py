@@ -3,15 +3,17 @@
 import ast
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from codemods.analysis.conversations import Conversation, conversations_of
 from codemods.analysis.histories import Send, sends_of
+from codemods.analysis.lists import is_fresh
 from codemods.analysis.memo import BudgetSpent
 from codemods.analysis.modules import Module, module_of
+from codemods.analysis.project import LEAST_SHARE
 from codemods.analysis.requests import Request, requests_in
 from codemods.analysis.syntax import distinct, start, statement_of
 from codemods.findings import FixKind
@@ -23,6 +25,7 @@ from codemods.settings import Settings
 
 T = TypeVar("T")
 IGNORE_COMMENT = re.compile(r"#\s*appendonly:\s*ignore\[([^\]]*)\]")
+FIRST_LOOK = 1000  # steps
 
 Place = tuple[str, int]  # a request's file, and which of that file's requests it is
 RuledOut = Mapping[Place, Collection[FixKind]]  # fixes whose result did not pass
@@ -39,9 +42,20 @@ class Verdict:
 def conversations_in(modules: Iterable[Module]) -> list[Conversation]:
     sends: list[Send] = []
     for request in distinct(request for module in modules for request in requests_in(module)):
-        followed = within_budget(request, partial(sends_of, request))
+        followed = within_budget(request, partial(_worth_following, request))
         sends += followed or [Send(request, is_followed=False)]
     return conversations_of(sends)
+
+
+def _worth_following(request: Request) -> list[Send]:
+    """In a framework, messages from afar end as unproved however far they are followed."""
+    module = module_of(request.call)
+    if module.project.is_crowded(module):
+        with module.project.nearby(module, FIRST_LOOK):
+            send = Send(request)
+            if not send.lists or not all(map(is_fresh, send.roots)):
+                return []
+    return sends_of(request)
 
 
 def place_of(request: Request) -> Place:
@@ -64,7 +78,10 @@ def verdicts_on(
     first = conversation.requests[0]
     kinds = {kind for each in conversation.requests for kind in ruled_out.get(place_of(each), ())}
     read_first = partial(_decided, conversation, _first_blocks, settings, kinds)
-    verdicts = within_budget(first, read_first) or []
+    module = module_of(first.call)
+    is_given_up = not conversation.is_followed and module.project.is_crowded(module)
+    with module.project.nearby(module, LEAST_SHARE) if is_given_up else nullcontext():
+        verdicts = within_budget(first, read_first) or []
     return verdicts + _at_best(conversation, lambda c: _decided(c, _causes, settings, kinds))
 
 
@@ -81,7 +98,8 @@ def _at_best(conversation: Conversation, judge: Callable[[Conversation], list[T]
     for attempt in (conversation, unfollowed):
         if (result := within_budget(first, partial(judge, attempt))) is not None:
             return result
-    with module_of(first.call).project.alone():
+    module = module_of(first.call)
+    with module.project.nearby(module):
         return judge(unfollowed)
 
 

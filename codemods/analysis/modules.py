@@ -11,6 +11,7 @@ from codemods.findings import Location
 
 if TYPE_CHECKING:
     from codemods.analysis.project import Project
+    from codemods.analysis.variables import Variable
 
 _BINDERS = {
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
@@ -30,6 +31,8 @@ class Module:
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
         self.uses_helpers = HELPER_PACKAGE.encode() in source.raw
         self.imports: list[ast.alias] = []
+        self.constants: list[ast.Constant] = []
+        self.variables: dict[str, dict[ast.AST, Variable]] = {}  # filled name by name
         self.tree.__dict__["owner"] = self
         self._index()
 
@@ -45,7 +48,9 @@ class Module:
                 attributes[node.attr].append(node)
                 node.value.parent = node
                 nodes.append(node.value)
-            elif kind is not ast.Constant:
+            elif kind is ast.Constant:
+                self.constants.append(node)
+            else:
                 if kind in _BINDERS:
                     self._index_binder(node)
                 for child in children(node):

@@ -5,6 +5,8 @@ starts with a plain search, and each pattern starts with a literal, so that the 
 """
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
 from codemods.analysis.frameworks import CLASS_PREFIXES, CLASS_SUFFIXES, CLAUDE_ID, TAKES_ANY_MODEL
 
@@ -82,19 +84,22 @@ _TAKES_MODEL = re.compile(_MODEL_KEYWORD + rb".*$")
 
 
 def may_call_claude(content: bytes) -> bool:
-    for test in (_may_use_sdk, may_use_http, _may_use_bedrock, may_use_litellm, may_use_framework):
-        # Dropping the prose costs more than every test together, so it comes second.
-        if test(content) and test(_without_prose(content)):
-            return True
-    return False
+    tests = (may_use_sdk, may_use_http, may_use_bedrock, may_use_litellm, may_use_framework)
+    return any(passes(test, content) for test in tests)
 
 
+def passes(test: Callable[[bytes], bool], content: bytes) -> bool:
+    # Dropping the prose costs more than every test together, so it comes second.
+    return test(content) and test(_without_prose(content))
+
+
+@lru_cache(maxsize=1)
 def _without_prose(content: bytes) -> bytes:
     is_notebook = b'"cells"' in content  # which is all strings
     return content if is_notebook else _PROSE.sub(rb"\g<kept>", content)
 
 
-def _may_use_sdk(content: bytes) -> bool:
+def may_use_sdk(content: bytes) -> bool:
     if b"messages" not in content:
         return False
     if _SDK_METHOD.search(content) or may_hand_on_resource(content):
@@ -140,7 +145,7 @@ def _has_body(content: bytes) -> bool:
     return any(b"messages=" in keys and b"max_tokens=" in keys for keys in made_by_dict)
 
 
-def _may_use_bedrock(content: bytes) -> bool:
+def may_use_bedrock(content: bytes) -> bool:
     is_named = b".converse" in content or b".invoke_model" in content
     return is_named and _BEDROCK_METHOD.search(content) is not None
 

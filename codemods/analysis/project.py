@@ -5,8 +5,8 @@ import copy
 import os
 import re
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -25,10 +25,10 @@ from codemods.files.source import Source, Unreadable, read_bytes
 DISTINCTIVE = 12
 MAX_GUESSES = 6
 LARGE_SERVICE = 1_500_000  # bytes of Python
-# The steps that one request or conversation may take. A large service is mostly a framework,
-# whose requests end as unproved however far they are followed.
+# The steps that one request or conversation may take. Those of a large service share them.
 BUDGET = 400_000
-LARGE_SERVICE_BUDGET = 12_000
+LEAST_SHARE = 12_000
+NEARBY = 30_000  # bytes: enough for the small imports that hold settings and prompts
 # What reading costs, in the budget's steps. It is charged whether or not it was done before.
 PARSED_BYTES_A_STEP = 20
 SEARCHED_FILES_A_STEP = 2
@@ -40,6 +40,19 @@ class Scope:
 
     paths: list[str]
     is_large: bool
+
+
+class Surroundings:
+    """The little that is read from one module, with answers that rest on no more than that."""
+
+    def __init__(self) -> None:
+        self.memo = Memo()
+        self._sizes: dict[str, int] = {}
+
+    def admits(self, path: str, size: int) -> bool:
+        if sum(self._sizes.values()) + size <= NEARBY:
+            self._sizes[path] = size
+        return path in self._sizes
 
 
 class Project:
@@ -56,6 +69,7 @@ class Project:
         self.file_count = len(self.contents) + len(self.unreadable)
         self.imports = ImportGraph(self.contents, folders)
         self._paths = sorted(self.contents)
+        self._sharers = Counter[str]()  # by large service
         self._start_afresh()
 
     def with_contents(self, edited: Mapping[str, bytes]) -> "Project":
@@ -69,7 +83,8 @@ class Project:
     def _start_afresh(self) -> None:
         self.memo = Memo()
         self._paid_for: set[Hashable] = set()
-        self._is_alone = False
+        self._surroundings: dict[Module, Surroundings] = defaultdict(Surroundings)
+        self._confined_to: Surroundings | None = None
         self.requests: dict[str, list[Any]] = {}  # by file; each is found once, for its identity
         self.request_by_call: dict[ast.AST, Any] = {}
         # Caches live and die with the run.
@@ -97,15 +112,30 @@ class Project:
 
     def follow(self, path: str) -> Module | None:
         """A module that the analysis is led to."""
-        if self._is_alone:
+        size = len(self.contents.get(path, b""))
+        if self._confined_to is None:
+            self._charge(path, size // PARSED_BYTES_A_STEP)
+        elif not self._confined_to.admits(path, size):
             return None
-        self._charge(path, len(self.contents.get(path, b"")) // PARSED_BYTES_A_STEP)
         return self.module(path)
+
+    def share_budget(self, paths: Iterable[str]) -> None:
+        """Takes a path for each piece of work that is about to start."""
+        services = (self._service(path) for path in paths)
+        self._sharers = Counter(root for root in services if self._scope(root).is_large)
+
+    def is_crowded(self, module: Module) -> bool:
+        """Whether its service is large and full of requests, as a framework is."""
+        return self._sharers[self._service(module.path)] * LEAST_SHARE > BUDGET
+
+    def _service(self, path: str) -> str:
+        return self.imports.root_of(os.path.dirname(path))
 
     @contextmanager
     def budget(self, module: Module) -> Iterator[None]:
         """For one piece of work that starts in this module."""
-        steps = LARGE_SERVICE_BUDGET if self.is_in_large_service(module.path) else BUDGET
+        sharers = self._sharers[self._service(module.path)]
+        steps = max(BUDGET // sharers, LEAST_SHARE) if sharers else BUDGET
         outer, self._paid_for = self._paid_for, {module.path}
         try:
             with self.memo.budget(steps):
@@ -114,14 +144,15 @@ class Project:
             self._paid_for = outer
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
-        """No other file is read. What is worked out this way is not kept."""
-        was_alone, self._is_alone = self._is_alone, True
+    def nearby(self, module: Module, steps: int = UNLIMITED) -> Iterator[None]:
+        """Only this module and a few small imports are read, and nothing is searched for."""
+        here = self._surroundings[module]
+        outer, self._confined_to = self._confined_to, here
         try:
-            with Memo().in_use(), self.memo.budget(UNLIMITED):
+            with here.memo.in_use(), here.memo.budget(steps):
                 yield
         finally:
-            self._is_alone = was_alone
+            self._confined_to = outer
 
     def _charge(self, reading: Hashable, steps: int) -> None:
         if reading not in self._paid_for:
@@ -129,8 +160,6 @@ class Project:
             self._paid_for.add(reading)
 
     def _matching(self, scope: Scope, pattern: str) -> list[str]:
-        if self._is_alone:
-            return []
         self._charge((scope, pattern), len(scope.paths) // SEARCHED_FILES_A_STEP)
         return self._mentioning(scope, pattern)
 
@@ -140,6 +169,8 @@ class Project:
         A member can be used on an injected object, without an import; a global cannot.
         """
         yield home
+        if self._confined_to:
+            return
         scope = self._scope(os.path.dirname(home.path))
         paths = self._matching(scope, pattern)
         if imported or len(paths) > DISTINCTIVE:
@@ -150,6 +181,8 @@ class Project:
     def providers(self, user: Module, pattern: str) -> Iterator[list[Module]]:
         """The modules that may define something for `user`: itself, its imports, the others."""
         yield [user]
+        if self._confined_to:
+            return
         for scope in (self._imported(user.path), self._scope(os.path.dirname(user.path))):
             candidates = self._matching(scope, pattern)
             if len(candidates) > MAX_GUESSES:
@@ -158,12 +191,11 @@ class Project:
 
     def mentions_near(self, module: Module, pattern: str) -> bool:
         """Whether the module's service, or anything that it imports, has this pattern."""
-        imported = self._imported(module.path)
-        scope = self._scope(os.path.dirname(module.path))
-        return bool(self._mentioning(scope, pattern) or self._mentioning(imported, pattern))
-
-    def is_in_large_service(self, path: str) -> bool:
-        return self._scope(self.imports.root_of(os.path.dirname(path))).is_large
+        return bool(
+            re.search(pattern.encode(), module.source.raw)
+            or self._mentioning(self._imported(module.path), pattern)
+            or self._mentioning(self._scope(os.path.dirname(module.path)), pattern)
+        )
 
     def _list_imported(self, path: str) -> Scope:
         reached = self.imports.reached_from(path)
@@ -193,11 +225,11 @@ class Project:
         """Each pattern starts with a literal, which is quicker to look for."""
         literal = "".join(takewhile(lambda letter: letter.isalnum() or letter in "_ ", pattern))
         needle, contents = literal.encode(), self.contents
-        paths = [path for path in scope.paths if needle in contents[path]]
+        search = re.compile(pattern.encode(errors="surrogateescape")).search
         return [
             path
-            for path in paths
-            if re.search(pattern.encode(errors="surrogateescape"), contents[path])
+            for path in scope.paths
+            if (first := contents[path].find(needle)) >= 0 and search(contents[path], first)
         ]
 
     def _group_by_import(self, scope: Scope, pattern: str) -> dict[str, list[str]]:

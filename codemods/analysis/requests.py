@@ -1,6 +1,8 @@
 """Finds the calls that reach Claude, by every route."""
 
 import ast
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from codemods.analysis.memo import BudgetSpent
 from codemods.analysis.modules import Module, module_of
@@ -10,6 +12,8 @@ from codemods.analysis.syntax import distinct, own_nodes, start
 from codemods.analysis.transports import Request, Transport
 
 __all__ = ["Request", "Transport", "asks_claude", "request_at", "requests_in"]
+
+ROUTES = (sdk.find, http.find, bedrock.find, litellm.find, openai.find, agents.find)
 
 
 def request_at(node: ast.AST) -> Request | None:
@@ -32,18 +36,27 @@ def requests_in(module: Module) -> list[Request]:
     """Those whose method this module names. The call itself may be in another."""
     project = module.project
     if module.path not in project.requests:
-        try:
-            with project.budget(module):
-                found = _find(module)
-        except (BudgetSpent, RecursionError):
-            with project.alone():
-                found = _find(module)
+        found = distinct(request for route in ROUTES for request in _find(route, module))
         project.requests[module.path] = sorted(found, key=lambda request: start(request.call))
         for request in found:
             project.request_by_call.setdefault(request.call, request)
     return project.requests[module.path]
 
 
-def _find(module: Module) -> list[Request]:
-    routes = (sdk, http, bedrock, litellm, openai, agents)
-    return distinct(request for route in routes for request in route.find(module))
+def _find(route: Callable[[Module], Iterable[Request]], module: Module) -> list[Request]:
+    project = module.project
+
+    def in_full() -> list[Request] | None:
+        with suppress(BudgetSpent, RecursionError), project.budget(module):
+            return list(route(module))
+        return None
+
+    def nearby() -> list[Request]:
+        with project.nearby(module):
+            return list(route(module))
+
+    # A framework's files nearly always spend the budget, so there the cheap look comes first.
+    if project.is_crowded(module):
+        return nearby() or in_full() or []
+    found = in_full()
+    return nearby() if found is None else found

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, TypeVar
 
 from codemods.analysis.memo import remembered
@@ -34,13 +35,20 @@ def parent(node: ast.AST) -> Any:
 def children(node: ast.AST) -> list[ast.AST]:
     """Like `ast.iter_child_nodes` without operators and contexts, and twice as fast."""
     found = []
-    for name in node._fields:
+    for name in _child_fields(node._fields):
         value = getattr(node, name)
         if type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)]
-        elif isinstance(value, ast.AST) and value._fields:
+            for item in value:
+                if isinstance(item, ast.AST):
+                    found.append(item)
+        elif isinstance(value, ast.AST):
             found.append(value)
     return found
+
+
+@cache
+def _child_fields(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in fields if name not in ("ctx", "op", "ops", "type_comment")]
 
 
 def ancestors(node: ast.AST) -> Iterator[ast.AST]:

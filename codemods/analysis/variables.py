@@ -1,15 +1,14 @@
 """Python's scoping: which names are one variable, and which binding reaches a use."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import get_args
 
-from codemods.analysis.memo import remembered, settled
+from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, bound_name, module_of
 from codemods.analysis.syntax import (
     Comprehension,
     Function,
-    ancestors,
     assigned,
     block_of,
     contains,
@@ -24,6 +23,7 @@ from codemods.analysis.syntax import (
 )
 
 Scope = Function | ast.ClassDef | Comprehension | ast.Module
+_SCOPE_KINDS = frozenset(get_args(Scope))
 
 
 @dataclass(eq=False)
@@ -38,15 +38,16 @@ class Variable:
         return isinstance(self.scope, ast.Module)
 
 
-def _scopes(node: ast.AST) -> Iterator[ast.AST]:
+def _scopes(node: ast.AST) -> list[ast.AST]:
     """The scopes that a name here is looked up in, innermost first."""
-    inner, innermost = node, True
-    for outer in ancestors(node):
-        if isinstance(outer, Scope) and _opens_scope_for(outer, inner, node):
-            if innermost or not isinstance(outer, ast.ClassDef):
-                yield outer
-            innermost = False
+    found: list[ast.AST] = []
+    inner = node
+    while outer := getattr(inner, "parent", None):
+        is_scope = type(outer) in _SCOPE_KINDS and _opens_scope_for(outer, inner, node)
+        if is_scope and not (found and type(outer) is ast.ClassDef):
+            found.append(outer)
         inner = outer
+    return found
 
 
 def _opens_scope_for(scope: ast.AST, child: ast.AST, node: ast.AST) -> bool:
@@ -59,14 +60,20 @@ def _opens_scope_for(scope: ast.AST, child: ast.AST, node: ast.AST) -> bool:
     return isinstance(child, ast.stmt) or isinstance(node, ast.arg)
 
 
-@settled(dict[ast.AST, Variable]())
 def _variables(module: Module, name: str) -> dict[ast.AST, Variable]:
+    """They depend on no other file, so the module keeps them, whichever memo is in use."""
+    if name not in module.variables:
+        module.variables[name] = _sort_into_variables(module, name)
+    return module.variables[name]
+
+
+def _sort_into_variables(module: Module, name: str) -> dict[ast.AST, Variable]:
     """Maps each occurrence of the name, and each scope that binds it, to its variable."""
     found: dict[ast.AST, Variable] = {module.tree: Variable(name, module.tree)}
     nodes = sorted(module.names.get(name, ()), key=start)
     declarations = [node for node in nodes if isinstance(node, ast.Global | ast.Nonlocal)]
-    declared = {next(_scopes(node)) for node in declarations}
-    scopes = {node: list(_scopes(node)) for node in nodes if node not in declarations}
+    declared = {_scopes(node)[0] for node in declarations}
+    scopes = {node: _scopes(node) for node in nodes if node not in declarations}
     owned = {
         scope: Variable(name, scope)
         for node, (scope, *_) in scopes.items()

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 
 from codemods.analysis.flow import Value, aliases, keywords, origins
@@ -10,7 +11,7 @@ from codemods.analysis.handing import call_given, call_of, given
 from codemods.analysis.libraries import imported_as, is_third_party, package_of
 from codemods.analysis.memo import remembered
 from codemods.analysis.modules import Module, bound_name, module_of
-from codemods.analysis.prefilter import may_use_framework
+from codemods.analysis.prefilter import may_use_framework, passes
 from codemods.analysis.routes import langchain
 from codemods.analysis.symbols import references
 from codemods.analysis.syntax import (
@@ -31,7 +32,7 @@ _MODEL_ID = re.compile(rf"(?:[\w.-]+[:/.])*{CLAUDE_ID}\S*|anthropic[:/]\S*")
 
 
 def find(module: Module) -> Iterator[Request]:
-    if not may_use_framework(module.source.raw):
+    if not passes(may_use_framework, module.source.raw):
         return
     for use in _imported_names(module):
         for dotted in imported_as(use):
@@ -44,7 +45,8 @@ def find(module: Module) -> Iterator[Request]:
 
 def _imported_names(module: Module) -> Iterator[ast.expr]:
     """Each use of an import, with the attributes that follow it."""
-    names = module.names if "*" in module.names else distinct(map(bound_name, module.imports))
+    imports = filter(_may_be_framework, module.imports)
+    names = module.names if "*" in module.names else distinct(map(bound_name, imports))
     for name in list(names):
         for use in module.names[name]:
             if isinstance(use, ast.Name):
@@ -52,6 +54,11 @@ def _imported_names(module: Module) -> Iterator[ast.expr]:
                 while isinstance(parent(whole), ast.Attribute):
                     whole = parent(whole)
                 yield whole
+
+
+def _may_be_framework(alias: ast.alias) -> bool:
+    package = package_of(getattr(parent(alias), "module", None) or alias.name)
+    return package not in NOT_FRAMEWORKS and package not in sys.stdlib_module_names
 
 
 def _calls_that_choose_claude(use: ast.expr, dotted: str) -> Iterator[ast.Call]:

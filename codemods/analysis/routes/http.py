@@ -8,7 +8,7 @@ from codemods.analysis.flow import Value, aliases, keywords, origins
 from codemods.analysis.handing import call_given, call_of
 from codemods.analysis.libraries import spellings
 from codemods.analysis.modules import Module, module_of
-from codemods.analysis.prefilter import may_use_http
+from codemods.analysis.prefilter import may_use_http, passes
 from codemods.analysis.symbols import invoked
 from codemods.analysis.syntax import (
     called_name,
@@ -34,7 +34,7 @@ _OTHER_PATH = re.compile(r"completions|/api/chat|/count_tokens|/batches")
 
 
 def find(module: Module) -> Iterator[Request]:
-    if not may_use_http(module.source.raw):
+    if not passes(may_use_http, module.source.raw):
         return
     for call in distinct([*_calls_in(module), *_calls_given_the_endpoint(module)]):
         function, _ = invoked(call)
@@ -55,7 +55,7 @@ def _calls_given_the_endpoint(module: Module) -> Iterator[ast.Call]:
     """The call may be in a general HTTP helper, in a module that says nothing of Claude."""
     if b"v1/messages" not in module.source.raw:
         return
-    queue = [node for node in ast.walk(module.tree) if _is_endpoint(string(node) or "")]
+    queue: list[ast.AST] = [node for node in module.constants if _is_endpoint(string(node) or "")]
     for url in queue:
         for use in aliases(url):
             outer = call_given(use) or parent(use)

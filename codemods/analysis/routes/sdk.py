@@ -12,7 +12,7 @@ from codemods.analysis.libraries import (
     service_imports,
 )
 from codemods.analysis.modules import Module, module_of
-from codemods.analysis.prefilter import may_hand_on_resource
+from codemods.analysis.prefilter import may_hand_on_resource, may_use_sdk, passes
 from codemods.analysis.symbols import Instance, inheritance, resolve
 from codemods.analysis.syntax import distinct, last_name, parent
 from codemods.analysis.transports import Request, Transport
@@ -30,6 +30,8 @@ OPTIONAL = (
 
 
 def find(module: Module) -> Iterator[Request]:
+    if module.project.is_crowded(module) and not passes(may_use_sdk, module.source.raw):
+        return
     methods = [node for name in METHODS for node in module.attributes.get(name, ())]
     for method in distinct([*methods, *_methods_of_resources(module)]):
         clients = tuple(_clients_behind(method.value))
