@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from codemods.analysis.memo import BudgetSpent
 from codemods.analysis.modules import Module, module_of
+from codemods.analysis.prefilter import may_hand_on_resource
 from codemods.analysis.routes import agents, bedrock, http, litellm, openai, sdk
 from codemods.analysis.symbols import callees
 from codemods.analysis.syntax import distinct, own_nodes, start
@@ -56,7 +57,11 @@ def _find(route: Callable[[Module], Iterable[Request]], module: Module) -> list[
             return list(route(module))
 
     # A framework's files nearly always spend the budget, so there the cheap look comes first.
-    if project.is_crowded(module):
+    # But one request in sight may not hide another whose URL, body or call is far away.
+    may_be_split = route is http.find or (
+        route is sdk.find and may_hand_on_resource(module.source.raw)
+    )
+    if project.is_crowded(module) and not may_be_split:
         return nearby() or in_full() or []
     found = in_full()
     return nearby() if found is None else found
