@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,9 +57,9 @@ def in_turn(commands: dict[str, list[str]], folder: Path, rounds: int) -> dict[s
     return {name: statistics.median_low(each[name] for each in runs) for name in commands}
 
 
-def against_peers(peers: Path, scratch: Path, rounds: int) -> None:
-    tree, copy = scratch / "published", scratch / "for-django-upgrade"
-    trees.published(tree)
+def against_peers(make: Callable[[Path], None], peers: Path, scratch: Path, rounds: int) -> None:
+    tree, copy = scratch / make.__name__, scratch / f"{make.__name__}-for-django-upgrade"
+    make(tree)
     files = [str(path.relative_to(tree)) for path in tree.rglob("*.py")]
     lines = sum((tree / file).read_bytes().count(b"\n") for file in files)
     pattern = "$CLIENT.messages.create($$$)"
@@ -72,7 +73,8 @@ def against_peers(peers: Path, scratch: Path, rounds: int) -> None:
     shutil.copytree(tree, copy)  # it writes in place
     upgrade = [f"{peers}/bin/django-upgrade", "--target-version=5.2", *files]
     costs["django-upgrade"] = run(upgrade, copy)
-    print(f"{len(files):,} files, {lines:,} lines\n\n| Command | Time | Memory |\n|---|---|---|")
+    print(f"\n{make.__name__}: {len(files):,} files, {lines:,} lines")
+    print("\n| Command | Time | Memory |\n|---|---|---|")
     for name, cost in costs.items():
         print(f"| {name} | {cost} |")
     for ours, peer in (("check", "ast-grep"), ("check", "ruff"), ("fix --diff", "django-upgrade")):
@@ -112,7 +114,8 @@ def main() -> None:
     compileall.compile_dir(trees.EXAMPLES.with_name("codemods"), quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.peers:
-            against_peers(arguments.peers, Path(scratch), arguments.rounds)
+            for make in (trees.published, trees.frameworks):
+                against_peers(make, arguments.peers, Path(scratch), arguments.rounds)
         start_up(arguments.rounds)
         growth(Path(scratch), arguments.rounds)
 

@@ -12,6 +12,14 @@ PACKAGES = [
     "langchain-anthropic==1.9.3",
     "litellm==1.116.0",
 ]
+MORE_PACKAGES = [
+    "agno==3.3.7",
+    "aider-chat==0.86.2",
+    "anthropic==2.25.0",
+    "crewai==1.15.56",
+    "instructor==1.18.0",
+    "strands-agents==1.72.0",
+]
 LITELLM_PARTS = ("llms", "litellm_core_utils", "types")
 LOOP = """
 def chat_{n}(client, notes):
@@ -30,8 +38,17 @@ def chat_{n}(client, notes):
 
 def published(folder: Path) -> None:
     """About 3,000 files. Of litellm, only its top level and three folders."""
+    _install(folder, PACKAGES)
+
+
+def frameworks(folder: Path) -> None:
+    """About 9,500 files: `published`, the SDK and five more frameworks."""
+    _install(folder, PACKAGES + MORE_PACKAGES)
+
+
+def _install(folder: Path, packages: list[str]) -> None:
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
-    subprocess.run([*install, "--target", folder, *PACKAGES], check=True, capture_output=True)
+    subprocess.run([*install, "--target", folder, *packages], check=True, capture_output=True)
     unwanted = [p for p in (folder / "litellm").iterdir() if p.name not in LITELLM_PARTS]
     for path in [*unwanted, folder / "bin", folder / "litellm_cli"]:
         if path.is_dir():
