@@ -50,7 +50,8 @@ def _fates(request: Request) -> list[Kind]:
     if request.counts_only:
         return []
     reply: ast.AST = request.call
-    is_direct = request.call.func is request.method or not isinstance(parent(reply), ast.Expr)
-    if not is_direct:
+    # A runner, or a connection's `getresponse`, hands the reply over somewhere else.
+    is_direct = request.call.func is request.method and request.transport is not Transport.HTTP
+    if not is_direct and isinstance(parent(reply), ast.Expr):
         return [Kind.ESCAPED]
     return [use.kind for use in uses_of(Reach(reply, Depth.MESSAGE, for_thinking=True))]

@@ -247,6 +247,8 @@ def _items(container: Value, key: Key) -> Iterator[Value | None]:
         for stored_key, item in stored_items(origin.node):
             if _matches(key, stored_key) or (isinstance(key, int) and stored_key is None):
                 yield origin.at(item)
+        for other in merged_into(origin.node) if isinstance(key, str) else ():
+            yield from filter(None, _items(origin.at(other), key))
 
 
 def _initial_items(origin: Value, key: Key) -> Sequence[Value | None] | None:
@@ -312,6 +314,16 @@ def stored_items(container: ast.AST) -> Iterator[tuple[Key, ast.AST]]:
                 yield from zip(map(key_of, given.keys), given.values, strict=True)
         elif is_store(outer) and (slot := _slot(alias)):
             yield slot[0], outer
+
+
+@remembered
+def merged_into(container: ast.AST) -> Iterator[ast.AST]:
+    """The dicts whose items the program copies into it."""
+    for alias in aliases(container):
+        if (call := method_call(alias)) and called_name(call) == "update":
+            yield from (*call.args, *(k.value for k in call.keywords if k.arg is None))
+        elif is_augmented(alias) and isinstance(parent(alias).op, ast.BitOr):
+            yield parent(alias).value
 
 
 def _slot(container: ast.AST) -> tuple[Key, ast.AST] | None:

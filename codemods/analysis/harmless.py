@@ -4,14 +4,16 @@ import ast
 
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.cuts import follows_server_summary
-from codemods.analysis.edits import containers_of, follows_request, is_newest
+from codemods.analysis.edits import follows_request
 from codemods.analysis.flow import Value, origins
-from codemods.analysis.histories import Derivation
+from codemods.analysis.histories import Derivation, Entry
 from codemods.analysis.lifetime import is_reset
-from codemods.analysis.memo import settled
+from codemods.analysis.memo import settled, spend
 from codemods.analysis.replies import entry_echoes
-from codemods.analysis.symbols import argument, callers
+from codemods.analysis.requests import request_at
+from codemods.analysis.symbols import callers
 from codemods.analysis.syntax import (
+    Comprehension,
     Def,
     assigned,
     block_of,
@@ -25,13 +27,12 @@ from codemods.analysis.syntax import (
     lineage,
     loops_around,
     parent,
-    receiver_of,
     start,
     statement_of,
     string,
 )
 from codemods.analysis.uses import Depth, Use, moves_cache_marker
-from codemods.analysis.variables import is_augmented, reaching, variable_of
+from codemods.analysis.variables import is_augmented, variable_of
 
 SAME_ORDER = ("list", "tuple", "copy", "deepcopy", "dict", "model_copy")
 LEAVING = ast.Return | ast.Continue | ast.Break | ast.Raise
@@ -86,9 +87,7 @@ def is_harmless_change(use: Use, conversation: Conversation) -> bool:
         return True
     if use.depth is Depth.LIST:
         return _only_grows_or_rewinds(change, conversation)
-    if is_newest(change) and _is_on_history(change, conversation):
-        return _precedes_first_send(change, conversation)
-    return _is_unsent(receiver_of(change) or change, change, conversation)
+    return _is_unsent(use, conversation)
 
 
 def _only_adds_marker(change: ast.AST) -> bool:
@@ -107,7 +106,8 @@ def _only_adds_marker(change: ast.AST) -> bool:
 
 def _only_grows_or_rewinds(change: ast.AST, conversation: Conversation) -> bool:
     name = called_name(change)
-    if name in ("append", "extend") or is_augmented(change):
+    is_added_to = is_augmented(change) and isinstance(parent(change).op, ast.Add)
+    if name in ("append", "extend") or is_added_to:
         return True  # what is added is judged where it comes from
     if isinstance(change, ast.Call) and name == "clear":
         return is_reset(change) or _is_refilled_anew(change, conversation)
@@ -120,7 +120,8 @@ def _only_grows_or_rewinds(change: ast.AST, conversation: Conversation) -> bool:
     if not isinstance(span, ast.Slice):
         return not is_store(change) and integer(span) == -1 and _rewinds(change, conversation)
     if span.lower is None and span.upper is None:
-        return True  # a reset, or a list that is judged as a view
+        is_reset_here = not is_store(change) or getattr(assigned(change), "elts", None) == []
+        return is_reset_here or change.value in conversation.uses  # it is judged as a view
     if is_store(change) or span.step:
         return False
     return follows_server_summary(change) if span.upper else _rewinds(change, conversation)
@@ -167,72 +168,76 @@ def _statements_before(node: ast.AST) -> list[ast.stmt]:
     return found
 
 
-def _is_on_history(change: ast.AST, conversation: Conversation) -> bool:
-    reached = [node for node in containers_of(change) if node in conversation.uses]
-    made = (origin.node for node in reached for origin in origins(Value(node)))
-    return bool(reached) and not any(map(conversation.is_view, set(made) - set(conversation.homes)))
-
-
 @settled(False)
 def _precedes_first_send(change: ast.AST, conversation: Conversation) -> bool:
     """Whether the newest message has just been added, with no request since."""
     if follows_request(change, conversation):
         return False
     added = [each.message.node for each in conversation.entries]
+    replies = [e.message.node for e in conversation.entries if _holds_thinking(e)]
     for statement in _statements_before(change):
         if conversation.lifetime.sends_within(statement):
             return False
         if not isinstance(statement, ast.If) and any(contains(statement, node) for node in added):
-            return True
+            return not any(contains(statement, reply) for reply in replies)
     function = function_of(change)
     calls = callers(function) if function and not _in_sending_loop(change, conversation) else ()
     return bool(calls) and all(_precedes_first_send(call, conversation) for call in calls)
+
+
+def _holds_thinking(added: Entry) -> bool:
+    return any(echo.replays for echo in entry_echoes(added))
 
 
 def _in_sending_loop(node: ast.AST, conversation: Conversation) -> bool:
     return any(map(conversation.lifetime.sends_within, loops_around(node)))
 
 
-@settled(True)
-def _is_unsent(changed: ast.AST, at: ast.AST, conversation: Conversation) -> bool:
-    """Whether it is reached only through local names that were bound since the last request."""
-    for node in containers_of(changed):
-        if node in conversation.uses:
-            return False
-        if isinstance(node, ast.Attribute) and node is not changed and not _is_api_field(node):
-            return False
-        if not isinstance(node, ast.Name) or not variable_of(node).bindings:
-            continue
-        for binding in reaching(node) if not is_store(node) or is_augmented(node) else ():
-            if not _is_bound_since_request(binding, at, conversation):
+def _is_unsent(use: Use, conversation: Conversation) -> bool:
+    """Whether every way to it starts at a new message, and no request lies on the way."""
+    queue = list(use.reached_by)
+    seen = set(queue)
+    for reach in queue:
+        spend()
+        node, earlier = reach.node, use.earlier[reach]
+        if _is_newest(node, conversation):
+            if not _precedes_first_send(node, conversation):
                 return False
+            continue
+        if node in conversation.uses or request_at(node) or _is_put_away(node):
+            return False
+        if isinstance(node, ast.Name) and (not is_store(node) or is_augmented(node)):
+            bindings = [each.node for each in earlier if each.node in variable_of(node).bindings]
+            if not all(_is_bound_since_request(each, node, conversation) for each in bindings):
+                return False
+        queue += (each for each in earlier if each not in seen)
+        seen.update(earlier)
     return True
 
 
-def _is_api_field(attribute: ast.Attribute) -> bool:
-    is_called = getattr(parent(attribute), "func", None) is attribute
-    return is_called or attribute.attr in ("content", "input", "content_block", "delta")
+def _is_newest(node: ast.AST, conversation: Conversation) -> bool:
+    """`messages[-1]`, of the list that is kept."""
+    if not isinstance(node, ast.Subscript) or integer(node.slice) != -1:
+        return False
+    made = {origin.node for origin in origins(Value(node.value))} - set(conversation.homes)
+    return node.value in conversation.uses and not any(map(conversation.is_view, made))
+
+
+def _is_put_away(node: ast.AST) -> bool:
+    """An attribute or a default value holds it for longer than any one call."""
+    is_default = isinstance(node, ast.expr) and isinstance(parent(node), ast.arguments)
+    is_field = is_store(node) and isinstance(parent(parent(node)), ast.ClassDef)
+    return is_default or is_field or (isinstance(node, ast.Attribute) and is_store(node))
 
 
 def _is_bound_since_request(binding: ast.AST, at: ast.AST, conversation: Conversation) -> bool:
-    if isinstance(binding, ast.alias | Def) or is_augmented(binding) or _is_client(binding):
-        return True
-    function, sends = function_of(binding), conversation.lifetime.sends_within
-    if function is not function_of(at):
+    if is_augmented(binding):
+        return True  # the binding before it is judged
+    if function_of(binding) is not function_of(at):
         return False
+    if isinstance(variable_of(binding).scope, Comprehension):
+        return True
     between = [s for s in _statements_before(at) if start(s) > start(binding)]
     loops = [loop for loop in loops_around(at) if not contains(loop, binding)]
-    if any(map(sends, (*between, *loops))) or start(binding) > start(at):
-        return False
-    if not isinstance(binding, ast.arg) or function is None:
-        return True
-    given = [(argument(call, binding), call) for call in callers(function)]
-    return bool(given) and all(
-        a is not None and _is_unsent(a, call, conversation) for a, call in given
-    )
-
-
-def _is_client(binding: ast.AST) -> bool:
-    """`containers_of` goes on to what made a reply, which holds no message."""
-    uses = variable_of(binding).uses
-    return any(last_name(parent(use)) in ("messages", "beta") for use in uses)
+    is_sent = any(map(conversation.lifetime.sends_within, (*between, *loops)))
+    return not is_sent and start(binding) < start(at)

@@ -12,6 +12,7 @@ from codemods.analysis.histories import Entry, Send
 from codemods.analysis.lifetime import Lifetime
 from codemods.analysis.lists import is_fresh, is_kept
 from codemods.analysis.modules import module_of
+from codemods.analysis.overrides import optional_arguments, overrides, unseen_changes
 from codemods.analysis.replies import Form, entry_echoes
 from codemods.analysis.splices import comes_first, is_answered_for_good, only_passes
 from codemods.analysis.syntax import called_name, entry, parent, string
@@ -51,6 +52,9 @@ def doubts_about_messages(conversation: Conversation) -> Iterator[Doubt]:
         elif not is_harmless_change(use, conversation):
             yield Doubt(use.node, "this may change a message that was already sent")
     yield from _about_reflection(conversation)
+    for send in conversation.sends:
+        for node in overrides(send, span):
+            yield Doubt(node, "this can change the request on its way out")
 
 
 def doubts_about_opening(conversation: Conversation) -> Iterator[Doubt]:
@@ -63,6 +67,10 @@ def doubts_about_opening(conversation: Conversation) -> Iterator[Doubt]:
         for name in ("system", "tools"):
             if node := varying(send, name, variation):
                 yield Doubt(node, f"`{name}` depends on something that cannot be followed")
+        for node in optional_arguments(send, span):
+            yield Doubt(node, "`system` or `tools` is sent only at times")
+        for node in unseen_changes(send, span):
+            yield Doubt(node, "this may change what `system` or `tools` is made of")
         for spread in _unseen_arguments(send):
             if variation.cause(spread):
                 yield Doubt(spread.node, "some arguments come from code that is out of sight")

@@ -26,7 +26,8 @@ from codemods.analysis.variables import reaching, variable_of
 from codemods.analysis.vocabulary import mentions, vocabulary
 
 COPIES = ("model_dump", "to_dict", "dict", "cast", "copy", "deepcopy", "vars", "to_param")
-THINKING_FIELDS = ("type", "thinking", "signature", *COPIES)
+SIGNED_FIELDS = ("type", "thinking", "signature")
+THINKING_FIELDS = (*SIGNED_FIELDS, *COPIES)
 THINKING_CLASSES = ("ThinkingBlock", "BetaThinkingBlock")
 
 
@@ -193,14 +194,31 @@ def _fate(made: ast.AST, block: ast.AST) -> Fate:
             original = made.args[-1] if made.args else receiver_of(made)
             if any(given.arg in ("include", "exclude_defaults") for given in made.keywords):
                 return Fate.UNKNOWN
-            return _fate(original, block) if original else Fate.UNKNOWN
+            fate = _fate(original, block) if original else Fate.UNKNOWN
+            return _fate_after_options(made) if fate is Fate.KEPT else fate
         case ast.Dict() if None in made.keys:
-            return _fate(made.values[made.keys.index(None)], block)
+            fate = _fate(made.values[made.keys.index(None)], block)
+            is_rewritten = entry(made, "thinking") or entry(made, "signature")
+            return Fate.UNKNOWN if fate is Fate.KEPT and is_rewritten else fate
         case ast.DictComp(generators=[loop]):
             return Fate.KEPT if all(map(_spares_thinking, loop.ifs)) else Fate.DAMAGED
         case ast.Attribute(attr="text") | ast.Constant() | ast.JoinedStr():
             return Fate.DROPPED
     return _fate_by_field(made)
+
+
+def _fate_after_options(copy: ast.Call) -> Fate:
+    """A dump can leave fields out, and a copy can replace them."""
+    for given in copy.keywords:
+        if given.arg in SIGNED_FIELDS:
+            return Fate.DAMAGED
+        if given.arg == "exclude" and not mentions(given.value, "__api_exclude__"):
+            left_out = _strings_in(given.value)
+            if not left_out.isdisjoint(SIGNED_FIELDS):
+                return Fate.DAMAGED
+            if not left_out:
+                return Fate.UNKNOWN
+    return Fate.KEPT
 
 
 def _fate_by_field(made: ast.AST) -> Fate:
@@ -228,6 +246,6 @@ def _spares_thinking(test: ast.expr) -> bool:
         case ast.Compare(ops=[operator], comparators=[names]):
             listed = _strings_in(names)
             if isinstance(operator, ast.In):
-                return {"type", "thinking", "signature"} <= listed
-            return bool(listed) and listed.isdisjoint({"type", "thinking", "signature"})
+                return listed.issuperset(SIGNED_FIELDS)
+            return bool(listed) and listed.isdisjoint(SIGNED_FIELDS)
     return False

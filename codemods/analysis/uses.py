@@ -1,7 +1,7 @@
 """Follows an object and everything inside it forward, and names each use that is not a read."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
@@ -14,17 +14,33 @@ from codemods.analysis.flow import (
     origins,
 )
 from codemods.analysis.helpers import helper_called, is_prefix
+from codemods.analysis.known_calls import (
+    CHANGERS,
+    MUTATORS,
+    READING_METHODS,
+    is_foreign,
+    library_names,
+    only_reads,
+    serialises,
+    standard_name,
+)
 from codemods.analysis.memo import remembered, spend
 from codemods.analysis.modules import module_of
 from codemods.analysis.places import member_accesses, twins
 from codemods.analysis.requests import request_at
-from codemods.analysis.symbols import BUILTIN_METHODS, callees, callers
+from codemods.analysis.symbols import callees, callers, is_self, references, resolve
 from codemods.analysis.syntax import (
+    Def,
+    Function,
     called_name,
+    contains,
     function_of,
+    is_decorated,
     is_store,
+    keyword,
     last_name,
     method_call,
+    parameters,
     parent,
     receiver_of,
     string,
@@ -33,14 +49,9 @@ from codemods.analysis.thinking import reaches_thinking
 from codemods.analysis.variables import is_augmented
 
 MAX_WRAPS = 5
-MUTATORS = {"append", "appendleft", "extend", "extendleft", "insert", "remove", "pop", "popleft"}
-MUTATORS |= {"clear", "sort", "reverse", "rotate", "update", "setdefault", "add", "discard"}
-# Built-in functions, and the logging module's methods, that only look at their arguments.
-READERS = {"len", "print", "pprint", "pformat", "str", "repr", "bool", "type", "id", "format"}
-READERS |= {"isinstance", "hasattr", "any", "all", "sum", "join", "index", "count"}
-READERS |= {"debug", "info", "warning", "error", "exception", "critical"}
 SHALLOW_COPIES = {"list", "tuple", "dict", "sorted", "reversed", "iter", "filter", "copy"}
-SHALLOW_COPIES |= {"deque", "islice", "chain", "values", "vars"}
+SHALLOW_COPIES |= {"deque", "islice", "chain", "OrderedDict", "sample"}
+PICKERS = {"next", "min", "max", "choice"}
 DEEP_COPIES = {"deepcopy", "model_dump", "model_copy", "to_dict", "to_param", "asdict"}
 SERIALISERS = {"dump", "dumps", "safe_dump", "model_dump_json", "to_json"}
 # The API's own fields that hold no block, and the SDK's ways to the same reply.
@@ -50,6 +61,7 @@ PLAIN_FIELDS |= {"text_stream", "partial_json", "parsed_output", "headers", "sta
 PLAIN_METHODS = {"get_final_text", "until_done", "close", "aclose", "raise_for_status"}
 SAME_REPLY = {"get_final_message", "current_message_snapshot", "message", "parse", "json"}
 EVENT_BLOCKS = {"content_block", "delta"}
+OWN_FIELDS = "*"  # as a key: the container is a copy of a message or block, with the API's fields
 
 
 class Depth(IntEnum):
@@ -81,7 +93,11 @@ class Reach(NamedTuple):
 
     def copy(self, node: ast.AST) -> "Reach":
         """A new container with the same items."""
-        return self.at(node) if self.wraps else self.item(node).inside(node, None)
+        if self.wraps:
+            is_placed = isinstance(self.wraps[0], int)  # a copy may be in another order
+            return self.item(node).inside(node, None) if is_placed else self.at(node)
+        has_fields = self.depth in (Depth.MESSAGE, Depth.BLOCK)
+        return self.item(node).inside(node, OWN_FIELDS if has_fields else None)
 
 
 class Kind(Enum):
@@ -92,29 +108,43 @@ class Kind(Enum):
     ESCAPED = auto()  # to code that cannot be followed
 
 
-class Use(NamedTuple):
+class End(NamedTuple):
     node: ast.AST
     kind: Kind
     depth: Depth
 
 
-Step = Reach | Use
+Step = Reach | End
 
 
-def uses_of(*starts: Reach) -> list[Use]:
-    queue, seen = list(starts), set(starts)
-    found: dict[Use, None] = {}
+class Use(NamedTuple):
+    node: ast.AST
+    kind: Kind
+    depth: Depth
+    earlier: Mapping[Step, list[Reach]]  # what leads to each step of the search that found it
+
+    @property
+    def reached_by(self) -> list[Reach]:
+        return self.earlier[End(self.node, self.kind, self.depth)]
+
+
+def every_use(*starts: Reach) -> list[Use]:
+    earlier: dict[Step, list[Reach]] = {start: [] for start in starts}
+    queue = list(dict.fromkeys(starts))
     for reach in queue:
         spend()
         for step in _steps(reach):
-            if isinstance(step, Use):
-                found[step] = None
-            elif len(step.wraps) > MAX_WRAPS:
-                found[Use(step.node, Kind.ESCAPED, step.depth)] = None
-            elif step not in seen:
-                seen.add(step)
+            if isinstance(step, Reach) and len(step.wraps) > MAX_WRAPS:
+                step = End(step.node, Kind.ESCAPED, step.depth)
+            if step not in earlier and isinstance(step, Reach):
                 queue.append(step)
-    # Nothing inside a tool's input is thinking, and no library is taken to edit one.
+            earlier.setdefault(step, []).append(reach)
+    return [Use(*step, earlier) for step in earlier if isinstance(step, End)]
+
+
+def uses_of(*starts: Reach) -> list[Use]:
+    """Nothing inside a tool's input is thinking, and no library is taken to edit one."""
+    found = every_use(*starts)
     return [use for use in found if use.kind is Kind.CHANGED or use.depth < Depth.DETAIL]
 
 
@@ -157,21 +187,23 @@ def _may_be_thinking(reach: Reach) -> bool:
 def _from_binding(reach: Reach) -> Iterator[Step]:
     target = reach.node
     if isinstance(target, ast.Tuple | ast.List):
+        is_shifted = False
         for position, element in enumerate(target.elts):
             if isinstance(element, ast.Starred):
+                is_shifted = True
                 yield reach.copy(element.value)
-            elif not reach.wraps or reach.wraps[0] in (None, position):
+            elif not reach.wraps or is_shifted or reach.wraps[0] in (None, OWN_FIELDS, position):
                 yield reach.item(element)
         return
     if is_augmented(target) and not reach.wraps:
-        yield Use(target, Kind.CHANGED, reach.depth)
+        yield End(target, Kind.CHANGED, reach.depth)
     yield from map(reach.at, next_aliases(target))
     if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
         yield from _extend(target.value, reach)
     elif isinstance(target, ast.Subscript):
         yield from holders_of(target, reach)
     elif isinstance(target, ast.Attribute) and not (member_accesses(target) or twins(target.value)):
-        yield Use(target, Kind.ESCAPED, reach.depth)
+        yield End(target, Kind.ESCAPED, reach.depth)
 
 
 def _through_parent(reach: Reach, outer: ast.AST) -> Iterator[Step]:
@@ -186,7 +218,12 @@ def _through_parent(reach: Reach, outer: ast.AST) -> Iterator[Step]:
             key = outer.keys[outer.values.index(node)]
             yield reach.inside(outer, key_of(key)) if key else reach.copy(outer)
         case ast.Tuple():
-            yield reach.inside(outer, outer.elts.index(node))  # type: ignore[arg-type]
+            is_shifted = any(isinstance(element, ast.Starred) for element in outer.elts)
+            position = outer.elts.index(node)  # type: ignore[arg-type]
+            yield reach.inside(outer, None if is_shifted else position)
+        case ast.DictComp(generators=[loop]) if called_name(loop.iter) == "items":
+            has_fields = not reach.wraps and reach.depth in (Depth.CONTENT, Depth.DETAIL)
+            yield reach.inside(outer, OWN_FIELDS if has_fields else None)
         case ast.List() | ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
             yield reach.inside(outer, None)
         case ast.Starred() if not isinstance(parent(outer), ast.Call):
@@ -202,31 +239,90 @@ def _through_parent(reach: Reach, outer: ast.AST) -> Iterator[Step]:
         case ast.Return() | ast.Yield() | ast.YieldFrom() | ast.Lambda():
             yield from _to_callers(reach, outer)
         case ast.Match():
-            yield Use(node, Kind.ESCAPED, reach.depth)
+            for case in outer.cases:
+                yield from _through_pattern(reach, case.pattern)
         case _:
             yield from map(reach.at, next_aliases(node))
 
 
+def _through_pattern(reach: Reach, pattern: ast.pattern) -> Iterator[Step]:
+    parts: list[tuple[Key, ast.pattern]] = []
+    match pattern:
+        case ast.MatchAs():
+            yield from map(reach.at, _captured(pattern, pattern.name))
+            yield from _through_pattern(reach, pattern.pattern) if pattern.pattern else ()
+        case ast.MatchOr():
+            for option in pattern.patterns:
+                yield from _through_pattern(reach, option)
+        case ast.MatchSequence():
+            parts = [(None, inner) for inner in pattern.patterns]
+        case ast.MatchMapping():
+            parts = list(zip(map(key_of, pattern.keys), pattern.patterns, strict=True))
+            yield from map(reach.copy, _captured(pattern, pattern.rest))
+        case ast.MatchClass():
+            parts = list(zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True))
+            for inner in pattern.patterns:  # as in `list(blocks)`, which is the subject itself
+                yield from _through_pattern(reach, inner)
+    for key, inner in parts:
+        if isinstance(inner, ast.MatchStar):
+            yield from map(reach.copy, _captured(inner, inner.name))
+            continue
+        for step in _read(reach, inner, key):
+            yield from _through_pattern(step, inner) if isinstance(step, Reach) else [step]
+
+
+def _captured(pattern: ast.pattern, name: str | None) -> Iterator[ast.AST]:
+    module = module_of(pattern)
+    scope = function_of(pattern) or module.tree
+    for use in module.names.get(name, ()) if name else ():
+        is_read = isinstance(use, ast.Name) and (not is_store(use) or is_augmented(use))
+        if is_read and contains(scope, use):
+            yield use
+
+
 def _through_field(reach: Reach, field: ast.Subscript | ast.Attribute) -> Iterator[Step]:
-    if not isinstance(field.ctx, ast.Load):
-        if not reach.wraps:
-            yield Use(field, Kind.CHANGED, reach.depth)
+    is_loaded = isinstance(field.ctx, ast.Load)
+    if not is_loaded and not reach.wraps:
+        yield End(field, Kind.CHANGED, reach.depth)
+    elif not is_loaded and not _may_grow_in_place(field):
+        return
     elif isinstance(field, ast.Attribute):
-        yield from _read(reach, field, field.attr)
+        yield from _through_attribute(reach, field, field.attr)
     elif isinstance(field.slice, ast.Slice):
         yield reach.copy(field)
     else:
         yield from _read(reach, field, key_of(field.slice))
 
 
+def _may_grow_in_place(target: ast.AST) -> bool:
+    """`+=` changes a list that a container holds, but replaces a string or a number."""
+    return is_augmented(target) and not isinstance(
+        parent(target).value, ast.Constant | ast.JoinedStr
+    )
+
+
+def _through_attribute(reach: Reach, read: ast.AST, name: str | None) -> Iterator[Step]:
+    """A method that is taken without being called can be called anywhere."""
+    is_list = not reach.wraps and reach.depth in (Depth.LIST, Depth.CONTENT)
+    if name == "__dict__":
+        yield reach.at(read)
+    elif name in MUTATORS and not reach.wraps:
+        yield End(read, Kind.CHANGED, reach.depth)
+    elif name in (*GETTERS, "__getitem__", "__iter__", "copy") or (is_list and name is None):
+        yield End(read, Kind.ESCAPED, reach.depth)
+    elif name not in ("__class__", "maxlen"):
+        yield from _read(reach, read, name)
+
+
 def _read(reach: Reach, item: ast.AST, key: Key) -> Iterator[Step]:
     if reach.wraps:
         held = reach.wraps[0]
-        is_plain = held is None and key in PLAIN_FIELDS
-        if not is_plain and (None in (held, key) or held == key):
+        is_plain = held == OWN_FIELDS and key in PLAIN_FIELDS
+        is_from_end = isinstance(key, int) and key < 0
+        if not is_plain and (held in (None, OWN_FIELDS, key) or key is None or is_from_end):
             yield reach.item(item)
     elif key in ("signature", "data") and reach.for_thinking:
-        yield Use(item, Kind.ESCAPED, Depth.BLOCK)  # a thinking block is being rebuilt
+        yield End(item, Kind.ESCAPED, Depth.BLOCK)  # a thinking block is being rebuilt
     elif reach.depth is Depth.MESSAGE and key in SAME_REPLY:
         yield reach.at(item)
     elif reach.depth is Depth.MESSAGE and key in EVENT_BLOCKS:
@@ -238,55 +334,102 @@ def _read(reach: Reach, item: ast.AST, key: Key) -> Iterator[Step]:
 def _through_method(reach: Reach, call: ast.Call) -> Iterator[Step]:
     name = called_name(call)
     if name in MUTATORS and not reach.wraps:
-        yield Use(call, Kind.CHANGED, reach.depth)
+        yield End(call, Kind.CHANGED, reach.depth)
     if name in GETTERS:
         yield from _read(reach, call, key_of(call.args[0]) if call.args else None)
+    elif name == "popitem":
+        yield reach.item(call).inside(call, 1)
     elif name == "items":
         yield reach.item(call).inside(call, 1).inside(call, None)
     elif name in SAME_REPLY and not reach.wraps:
         yield reach.at(call)
-    elif name in ("copy", "values"):
-        yield reach.copy(call)
+    elif name == "values":
+        yield reach.item(call).inside(call, None)
+    elif name == "copy" or (name == "model_copy" and not keyword(call, "deep")):
+        yield reach.copy(call) if name == "copy" or not reach.for_thinking else reach.at(call)
+    elif name == "sort":
+        yield from _into_callback(reach, keyword(call, "key"))
     elif name in DEEP_COPIES or name == "dict":
         yield from [reach.at(call)] if reach.for_thinking else []
     elif name in SERIALISERS:
-        yield Use(call, Kind.SAVED, reach.depth)
-    elif name not in {*MUTATORS, *BUILTIN_METHODS, *PLAIN_METHODS}:
-        yield Use(call, Kind.ESCAPED, reach.depth)
+        yield End(call, Kind.SAVED, reach.depth)
+    elif not (name in MUTATORS or name in READING_METHODS or name in PLAIN_METHODS):
+        yield End(call, Kind.ESCAPED, reach.depth)
 
 
 def _through_call(reach: Reach, call: ast.Call, given: ast.AST | None) -> Iterator[Step]:
     """`given` is the keyword or `*` that the argument stands in, if any."""
     name, receiver = called_name(call), receiver_of(call)
-    is_spread = given is not None and not last_name(given)
     if received := next_aliases(reach.node):
         yield from map(reach.at, received)
     elif request_at(call) or helper_called(call) or _asks_prefix(call):
-        yield Use(call, Kind.SENT, reach.depth)
+        yield End(call, Kind.SENT, reach.depth)
         yield from [reach.inside(call, None)] if helper_called(call) == "with_thinking" else []
     elif callees(call):
         yield from _into_parameters(reach, call, given)
-    elif receiver and name in ("append", "appendleft", "insert"):
+    elif isinstance(given, ast.Starred):
+        yield from _through_library(reach.item(given), call, None)
+    elif standard_name(call) or receiver is None or is_foreign(receiver):
+        yield from _through_library(reach, call, given)
+    elif name in ("append", "appendleft", "insert"):
         yield from _put_into(receiver, reach, None)
-    elif receiver and name in ("extend", "extendleft", "update") and not last_name(given):
+    elif name in ("extend", "extendleft", "update") and not last_name(given):
         yield from _extend(receiver, reach)
-    elif name == "update" and receiver:
+    elif name == "update":
         yield from _put_into(receiver, reach, last_name(given))
-    elif name == "dict" and given and not is_spread:
+    else:
+        yield from _through_library(reach, call, given)
+
+
+def _through_library(reach: Reach, call: ast.Call, given: ast.AST | None) -> Iterator[Step]:
+    name, is_first = standard_name(call), reach.node in call.args[:1]
+    if name in ("sorted", "min", "max", "filter", "map"):
+        yield from _into_callback(reach, keyword(call, "key") or call.args[0])
+    if name in CHANGERS and is_first and not reach.wraps:
+        yield End(call, Kind.CHANGED, reach.depth)
+    elif name in ("dict", "OrderedDict") and last_name(given):
         yield reach.inside(call, last_name(given))
     elif name in SHALLOW_COPIES:
         yield reach.copy(call)
+        if name in ("dict", "OrderedDict") and reach.wraps[1:2] in ((1,), (None,)):
+            yield reach.item(call).item(call).inside(call, None)  # it may be given pairs
+    elif name == "map" and (_callbacks(call.args[0]) or _is_reader(call.args[0])):
+        yield from [reach.copy(call)] if _callbacks(call.args[0]) else []
     elif name in ("enumerate", "zip"):
         position = 1 if name == "enumerate" else None
         yield reach.item(call).inside(call, position).inside(call, None)
-    elif name in ("next", "getattr", "min", "max"):
-        yield from _read(reach, call, string(call.args[1]) if name == "getattr" else None)
+    elif name == "vars" or (name in ("next", "getattr") and not is_first):
+        yield reach.at(call)
+    elif name == "getattr":
+        yield from _through_attribute(reach, call, string(call.args[1]))
+    elif name in PICKERS:
+        is_among_others = given is not None or (name != "next" and len(call.args) > 1)
+        yield from [reach.at(call)] if is_among_others else _read(reach, call, None)
+    elif name == "sum" and len(call.args) > 1:
+        yield reach.item(call).copy(call)  # it joins lists
     elif name in DEEP_COPIES:
         yield from [reach.at(call)] if reach.for_thinking else []
-    elif name in SERIALISERS:
-        yield Use(call, Kind.SAVED, reach.depth)
-    elif name not in READERS:
-        yield Use(call, Kind.ESCAPED, reach.item(call).depth if is_spread else reach.depth)
+    elif serialises(call):
+        yield End(call, Kind.SAVED, reach.depth)
+    elif not only_reads(call):
+        is_spread = given is not None and not last_name(given)
+        yield End(call, Kind.ESCAPED, reach.item(call).depth if is_spread else reach.depth)
+
+
+def _callbacks(function: ast.AST | None) -> list[Function]:
+    return [each for each in resolve(function) if isinstance(each, Function)] if function else []
+
+
+def _is_reader(function: ast.AST) -> bool:
+    return not {"builtins.str", "builtins.repr", "builtins.len"}.isdisjoint(library_names(function))
+
+
+def _into_callback(reach: Reach, callback: ast.AST | None) -> Iterator[Step]:
+    """`map`, `filter` and a `key` give each item to a function."""
+    for function in _callbacks(callback) if callback is not reach.node else ():
+        yield from (reach.item(each) for each in parameters(function) if not is_self(each))
+        if rest := function.args.vararg:
+            yield reach.item(rest).inside(rest, None)
 
 
 def _asks_prefix(call: ast.Call) -> bool:
@@ -304,8 +447,13 @@ def _into_parameters(reach: Reach, call: ast.Call, given: ast.AST | None) -> Ite
             yield from [reach.copy(arguments.kwarg)] if arguments.kwarg else []
         elif isinstance(given, ast.keyword) and arguments.kwarg:
             yield reach.inside(arguments.kwarg, given.arg)
+        elif isinstance(given, ast.Starred):
+            yield from (reach.item(each) for each in parameters(function) if not is_self(each))
+            yield from [reach.copy(arguments.vararg)] if arguments.vararg else []
+        elif given is None and arguments.vararg:
+            yield reach.inside(arguments.vararg, None)
         else:
-            yield Use(call, Kind.ESCAPED, reach.depth)
+            yield End(call, Kind.ESCAPED, reach.depth)
 
 
 def _to_callers(reach: Reach, outer: ast.AST) -> Iterator[Step]:
@@ -313,14 +461,28 @@ def _to_callers(reach: Reach, outer: ast.AST) -> Iterator[Step]:
     following = next_aliases(reach.node)
     calls = callers(function) if function else ()
     if isinstance(outer, ast.Yield):
-        yield from (reach.inside(call, None) for call in calls)
+        is_entered = is_decorated(function or outer, "contextmanager", "asynccontextmanager")
+        yield from (reach.at(call) if is_entered else reach.inside(call, None) for call in calls)
     elif isinstance(outer, ast.Lambda) and not following and isinstance(parent(outer), ast.Call):
-        yield reach.at(parent(outer))  # a runner hands back what its lambda gives
+        runner = parent(outer)  # it hands back what its lambda gives
+        if standard_name(runner) != "filter":
+            yield reach.inside(runner, None) if standard_name(runner) == "map" else reach.at(runner)
         return
     else:
         yield from map(reach.at, following or calls)
     if not (following or calls):
-        yield Use(outer, Kind.RETURNED, reach.depth)
+        is_lost = function is not None and _is_called_unseen(function)
+        yield End(outer, Kind.ESCAPED if is_lost else Kind.RETURNED, reach.depth)
+
+
+def _is_called_unseen(function: Function) -> bool:
+    """Whether its result stays in the program, though no call of it can be found."""
+    if not isinstance(function, Def):
+        return last_name(parent(function)) != "key"
+    if function.name in ("__getitem__", "__getattr__", "__iter__", "__next__", "__enter__"):
+        return True
+    named = (use for use in references(function) if function in resolve(use))
+    return any(not isinstance(parent(use), ast.Call | ast.keyword) for use in named)
 
 
 def _put_into(container: ast.AST, reach: Reach, key: Key) -> Iterator[Step]:
@@ -339,7 +501,7 @@ def _with_container(container: ast.AST, holding: Reach) -> Iterator[Step]:
         made = origin.node
         yield holding.at(made)
         if not (_is_own_container(made) or is_augmented(made)):
-            yield Use(container, Kind.SAVED, holding.depth)
+            yield End(container, Kind.SAVED, holding.depth)
 
 
 def _is_own_container(made: ast.AST) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
+from codemods.analysis.changes import changes_to, is_held
 from codemods.analysis.flow import Value, aliases, origins, sources
 from codemods.analysis.helpers import wrapped_by_helper
 from codemods.analysis.histories import Send
@@ -33,7 +34,6 @@ from codemods.analysis.syntax import (
     string,
     subscript_of,
 )
-from codemods.analysis.uses import Depth, Kind, Reach, moves_cache_marker, uses_of
 from codemods.analysis.variables import is_augmented, variable_of
 
 # The standard library's modules whose functions depend on nothing but their arguments.
@@ -186,9 +186,9 @@ class Variation:
 
     def _mutation(self, choice: Value, *, is_fresh: bool) -> ast.AST | None:
         is_received = isinstance(choice.node, ast.arg) and not is_self(choice.node)
-        if not (is_store(choice.node) or is_received):
+        if not (is_store(choice.node) or is_received or is_held(choice.node)):
             return None
-        for change in _mutations(choice.node):
+        for change in changes_to(choice.node):
             at = choice.at(change)
             if not self._lifetime.repeats(at) or is_lazy_store(change):
                 continue
@@ -335,7 +335,7 @@ def is_blank(node: ast.AST) -> bool:
         case ast.Constant(value=None | ""):
             return True
         case ast.List(elts=[]):
-            return not any(_mutations(node))
+            return not any(changes_to(node))
         case ast.arg():
             return True
     return last_name(node) in ("NOT_GIVEN", "not_given", "omit") or called_name(node) == "Omit"
@@ -421,14 +421,6 @@ def _keys_of(lifetime: Lifetime) -> Iterator[ast.Name]:
             key = use.slice if isinstance(use, ast.Subscript) else key
             if isinstance(key, ast.Name):
                 yield key
-
-
-@remembered
-def _mutations(made: ast.AST) -> Iterator[ast.AST]:
-    """Each change in place to an object or to what it holds, but for cache markers."""
-    for use in uses_of(Reach(made, Depth.DETAIL)):
-        if use.kind is Kind.CHANGED and not moves_cache_marker(use.node):
-            yield use.node
 
 
 def _put_in(change: ast.AST) -> list[ast.expr]:

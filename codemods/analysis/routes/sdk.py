@@ -14,7 +14,7 @@ from codemods.analysis.libraries import (
 from codemods.analysis.modules import Module, module_of
 from codemods.analysis.prefilter import may_hand_on_resource, may_use_sdk, passes
 from codemods.analysis.symbols import Instance, inheritance, resolve
-from codemods.analysis.syntax import distinct, last_name, parent
+from codemods.analysis.syntax import distinct, last_name, parent, string
 from codemods.analysis.transports import Request, Transport
 
 METHODS = ("create", "stream", "parse", "count_tokens", "tool_runner")
@@ -42,6 +42,19 @@ def find(module: Module) -> Iterator[Request]:
             request = Request(call, transport, method, clients)
             if _is_claude(request):
                 yield request
+    yield from _looked_up(module)
+
+
+def _looked_up(module: Module) -> Iterator[Request]:
+    """`getattr(client.messages, name)(...)`"""
+    if not may_hand_on_resource(module.source.raw):
+        return
+    for lookup in filter(None, map(call_of, module.names.get("getattr", ()))):
+        match lookup.args:
+            case [resource, name, *_] if string(name) in (None, "create", "stream", "parse"):
+                clients = tuple(filter(_is_sdk_client, _clients_behind(resource)))
+                for call in filter(None, map(call_of, aliases(lookup))) if clients else ():
+                    yield Request(call, Transport.SDK, lookup, clients)
 
 
 def _methods_of_resources(module: Module) -> Iterator[ast.Attribute]:
