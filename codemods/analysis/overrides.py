@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from codemods.analysis.changes import handovers_of, is_held, refills_of
 from codemods.analysis.clients import client_makers, sdk_classes
-from codemods.analysis.flow import Value, aliases, items, key_of, merged_into, origins
+from codemods.analysis.flow import Value, aliases, items, key_of, merged_into, origins, trace
 from codemods.analysis.histories import Send
 from codemods.analysis.known_calls import is_container
 from codemods.analysis.lifetime import Lifetime
-from codemods.analysis.replies import makeup
+from codemods.analysis.memo import spend
 from codemods.analysis.symbols import inheritance, resolve
 from codemods.analysis.syntax import (
     Def,
     called_name,
+    children,
     conditions_around,
     last_name,
     method_call,
@@ -86,7 +87,7 @@ def _deciding(spread: Value, name: str) -> Iterator[Value]:
 def unseen_changes(send: Send, span: Lifetime) -> Iterator[ast.AST]:
     """What may change a lasting list or dict from which the prompt or the tools are made."""
     changes: list[ast.AST] = []
-    for step in makeup(*(value for name in OPENING for value in send.argument(name))):
+    for step in _read_for(send, span):
         node = step.node
         if is_container(node) and not is_held(node) and not span.repeats(step):
             changes += handovers_of(node)
@@ -95,6 +96,24 @@ def unseen_changes(send: Send, span: Lifetime) -> Iterator[ast.AST]:
                 if is_container(made.node) and not span.repeats(made):
                     changes += (*refills_of(made.node), *handovers_of(made.node))
     return (change for change in changes if span.repeats(Value(change)))
+
+
+def _read_for(send: Send, span: Lifetime) -> Iterator[Value]:
+    """What each request reads anew to make them, and what the lasting displays among that hold."""
+    queue = [value for name in OPENING for value in send.argument(name)]
+    seen: set[ast.AST] = set()
+    for value in queue:
+        for step, is_origin in trace(value):
+            spend()
+            node = step.node
+            if node in seen:
+                continue
+            seen.add(node)
+            yield step
+            is_display = isinstance(node, ast.List | ast.Tuple | ast.Dict)
+            if is_origin and (is_display or span.repeats(step)):
+                parts = (part for part in children(node) if not isinstance(part, ast.Constant))
+                queue += map(step.at, parts) if not isinstance(node, ast.stmt | ast.arg) else ()
 
 
 def _table_behind(item: ast.AST) -> ast.expr | None:

@@ -62,6 +62,11 @@ OPENINGS = {
         "system=settings.PROMPT[0]",
         'open("settings.py", "w").write("PROMPT = [\'Other.\']"); importlib.reload(settings)',
     ),
+    "a rendered list": (
+        f'rules = ["a", "b"]\n{LOAD}',
+        'system=" ".join(rules)',
+        "plugin.info(rules)",
+    ),
     "a late import": ("import settings", "system=str(settings.PROMPT)", "import addition"),
     "a refill": (
         'table = {"a": "b"}',
