@@ -96,7 +96,9 @@ def passes(test: Callable[[bytes], bool], content: bytes) -> bool:
 @lru_cache(maxsize=1)
 def _without_prose(content: bytes) -> bytes:
     is_notebook = b'"cells"' in content  # which is all strings
-    return content if is_notebook else _PROSE.sub(rb"\g<kept>", content)
+    if is_notebook:
+        return content
+    return b"".join(filter(None, _PROSE.split(content)))  # `sub` with a group is far slower
 
 
 def may_use_sdk(content: bytes) -> bool:

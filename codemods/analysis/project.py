@@ -132,10 +132,10 @@ class Project:
         return self.imports.root_of(os.path.dirname(path))
 
     @contextmanager
-    def budget(self, module: Module) -> Iterator[None]:
-        """For one piece of work that starts in this module."""
+    def budget(self, module: Module, *, parts: int = 1) -> Iterator[None]:
+        """For one piece of work that starts in this module, or for one of its equal parts."""
         sharers = self._sharers[self._service(module.path)]
-        steps = max(BUDGET // sharers, LEAST_SHARE) if sharers else BUDGET
+        steps = max(BUDGET // parts // sharers, LEAST_SHARE) if sharers else BUDGET
         outer, self._paid_for = self._paid_for, {module.path}
         try:
             with self.memo.budget(steps):

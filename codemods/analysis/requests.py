@@ -48,7 +48,7 @@ def _find(route: Callable[[Module], Iterable[Request]], module: Module) -> list[
     project = module.project
 
     def in_full() -> list[Request] | None:
-        with suppress(BudgetSpent, RecursionError), project.budget(module):
+        with suppress(BudgetSpent, RecursionError), project.budget(module, parts=len(ROUTES)):
             return list(route(module))
         return None
 
