@@ -53,7 +53,8 @@ def _worth_following(request: Request) -> list[Send]:
     if module.project.is_crowded(module):
         with module.project.nearby(module, FIRST_LOOK):
             send = Send(request)
-            if not send.lists or not all(map(is_fresh, send.roots)):
+            is_from_afar = send.roots and not any(map(is_fresh, send.roots))
+            if is_from_afar or not send.lists:
                 return []
     return sends_of(request)
 

@@ -25,9 +25,10 @@ from codemods.files.source import Source, Unreadable, read_bytes
 DISTINCTIVE = 12
 MAX_GUESSES = 6
 LARGE_SERVICE = 1_500_000  # bytes of Python
-# The steps that one request or conversation may take. Those of a large service share them.
-BUDGET = 400_000
+BUDGET = 400_000  # the steps that one request or conversation may take
+SHARED_BUDGET = 800_000  # for all those of a large service
 LEAST_SHARE = 12_000
+CROWD = 32  # requests; with more, each gets only the least share
 NEARBY = 30_000  # bytes: enough for the small imports that hold settings and prompts
 # What reading costs, in the budget's steps. It is charged whether or not it was done before.
 PARSED_BYTES_A_STEP = 20
@@ -126,7 +127,7 @@ class Project:
 
     def is_crowded(self, module: Module) -> bool:
         """Whether its service is large and full of requests, as a framework is."""
-        return self._sharers[self._service(module.path)] * LEAST_SHARE > BUDGET
+        return self._sharers[self._service(module.path)] > CROWD
 
     def _service(self, path: str) -> str:
         return self.imports.root_of(os.path.dirname(path))
@@ -134,8 +135,11 @@ class Project:
     @contextmanager
     def budget(self, module: Module, *, parts: int = 1) -> Iterator[None]:
         """For one piece of work that starts in this module, or for one of its equal parts."""
-        sharers = self._sharers[self._service(module.path)]
-        steps = max(BUDGET // parts // sharers, LEAST_SHARE) if sharers else BUDGET
+        steps = BUDGET
+        if self.is_crowded(module):
+            steps = LEAST_SHARE
+        elif sharers := self._sharers[self._service(module.path)]:
+            steps = min(max(SHARED_BUDGET // sharers // parts, LEAST_SHARE), BUDGET)
         outer, self._paid_for = self._paid_for, {module.path}
         try:
             with self.memo.budget(steps):
