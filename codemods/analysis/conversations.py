@@ -15,7 +15,7 @@ from codemods.analysis.flow import Value, aliases, origins
 from codemods.analysis.grouping import connected
 from codemods.analysis.histories import Derivation, Entry, Send, leading_to
 from codemods.analysis.lifetime import Lifetime
-from codemods.analysis.lists import is_fresh, is_kept
+from codemods.analysis.lists import grows, is_fresh, is_kept
 from codemods.analysis.modules import module_of
 from codemods.analysis.parts import parts_of
 from codemods.analysis.places import are_linked
@@ -79,7 +79,21 @@ class Conversation:
     def homes(self) -> list[ast.AST]:
         """The roots that live longest."""
         roots = [root for root in self.roots if root not in self.restarts]
-        return [root for root in roots if is_kept(root) or not is_fresh(root)] or roots
+        roots = [root for root in roots if is_kept(root) or not is_fresh(root)] or roots
+        return [r for r in roots if not any(self._outlives(other, r) for other in roots)] or roots
+
+    def _outlives(self, root: ast.AST, part: ast.AST) -> bool:
+        """Whether `part` is made again and again for one history that `root` holds."""
+        if root is part or not is_fresh(part) or not grows(root):
+            return False
+        if not set(aliases(root)).isdisjoint(aliases(part)):
+            return False  # either may be the history
+        sends = [send for send in self.sends if root in send.roots and part in send.roots]
+        return (
+            bool(sends)
+            and Lifetime([root], sends).repeats(sends[0].lists[part])
+            and not Lifetime([part], sends).repeats(sends[0].lists[root])
+        )
 
     @cached_property
     def restarts(self) -> list[ast.AST]:

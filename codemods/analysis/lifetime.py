@@ -1,15 +1,19 @@
 """Decides what can run again between two requests of one history."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cached_property
 
+from codemods.analysis.births import births_of, is_reset, skips_rest, starts_anew
+from codemods.analysis.decorators import is_cached
 from codemods.analysis.flow import Value, aliases
-from codemods.analysis.histories import Send
-from codemods.analysis.lists import is_fresh, is_kept
+from codemods.analysis.histories import Send, leading_to
+from codemods.analysis.holders import Holders
+from codemods.analysis.lists import is_kept
 from codemods.analysis.memo import settled, spend
 from codemods.analysis.modules import module_of
-from codemods.analysis.places import constructions
-from codemods.analysis.symbols import callers, invoked, references, resolve
+from codemods.analysis.requests import asks_claude
+from codemods.analysis.symbols import callees, callers, invoked, references, resolve
 from codemods.analysis.syntax import (
     Def,
     Function,
@@ -21,16 +25,18 @@ from codemods.analysis.syntax import (
     is_store,
     last_name,
     lineage,
-    method_call,
     parent,
-    receiver_of,
-    results,
+    start,
     statement_of,
     string,
 )
 
+__all__ = ["CONSTRUCTORS", "Lifetime", "first_time_tests", "is_reset"]
+
 # Python itself calls these, once for each object.
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__enter__", "__aenter__")
+# What runs a coroutine alongside the code that goes on.
+SPAWNERS = ("create_task", "ensure_future", "run_coroutine_threadsafe", "gather")
 
 
 class Lifetime:
@@ -40,29 +46,19 @@ class Lifetime:
         self.roots = list(roots)
         self.one_turn = one_turn  # each root is a working copy, dropped when its turn ends
         self.is_local = one_turn or all(_is_local(root) for root in self.roots)
-        self._births = set(self._find_births())
+        self._births = set(births_of(self.roots, one_turn=one_turn))
         self._sending: set[ast.AST] = set()
+        self._asking: set[ast.AST] = set()  # as `_sending`, for this history or a later one
+        self._every_root = dict.fromkeys(self.roots)
         for send in sends:
+            self._every_root |= dict.fromkeys(send.roots)
+            self._asking.update(leading_to(send.request.call))
             self._mark_sending(Value(send.request.call, send.frames))
 
-    def _find_births(self) -> Iterator[ast.AST]:
-        """The statements after which the history is certainly a new one."""
-        starts = [root for root in self.roots if self.one_turn or _starts_anew(root)]
-        for root in self.roots:
-            calls = filter(None, map(method_call, aliases(root)))
-            starts += (call for call in calls if called_name(call) == "clear" and is_reset(call))
-        for start in starts:
-            statement = statement_of(start)
-            while isinstance(parent(statement), ast.With | ast.AsyncWith | ast.Try):
-                if statement not in parent(statement).body:
-                    break
-                statement = parent(statement)
-            yield statement
-            owner = parent(statement)
-            if isinstance(owner, Def) and _always_runs(statement):
-                starts += (call for call in callers(owner) if call not in starts)
-            elif isinstance(owner, ast.ClassDef):
-                starts += (call for call in constructions(owner) if call not in starts)
+    @cached_property
+    def holders(self) -> Holders:
+        uses = {use for root in self.roots for use in aliases(root)}
+        return Holders([r for r in self._every_root if not uses.isdisjoint(aliases(r))])
 
     def _mark_sending(self, request: Value) -> None:
         calls = [request.node]
@@ -70,7 +66,7 @@ class Lifetime:
             spend()
             for node in lineage(call):
                 self._sending.add(node)
-                if self._births.intersection(block_of(node)):
+                if self._is_born_in(block_of(node)):
                     break
             else:
                 function = parent(node)
@@ -78,6 +74,43 @@ class Lifetime:
                 if isinstance(function, Function):
                     above = request.calls_of(function) or _wrapping_calls(function)
                     calls += (caller for caller in above if caller not in calls)
+
+    def _is_born_in(self, block: list[ast.stmt]) -> bool:
+        """Whether each pass through the block has a history of its own."""
+        if self._births.isdisjoint(block):
+            return False
+        has_asked = False
+        for statement in block:
+            if statement in self._births:
+                break
+            if not isinstance(statement, Def | ast.ClassDef):
+                has_asked = has_asked or statement in self._sending
+                if has_asked and skips_rest(statement):
+                    return False
+        return True
+
+    def leads_to_request(self, node: ast.AST) -> bool:
+        return node in self._asking
+
+    def runs_first(self, guard: ast.AST) -> bool:
+        """Whether this is sure to run ahead of the first request."""
+        places = [guard]
+        for place in places:
+            spend()
+            statement = statement_of(place)
+            block, outer = block_of(statement), parent(statement)
+            asking = [
+                s for s in block if s in self._asking and not isinstance(s, Def | ast.ClassDef)
+            ]
+            above: Iterable[ast.AST] = ()
+            if asking and start(statement) <= start(asking[0]):
+                return True
+            if isinstance(outer, Def) and not asking:
+                above = callers(outer)
+            elif isinstance(outer, ast.With | ast.AsyncWith | ast.Try) and not asking:
+                above = [outer]
+            places += (node for node in above if node not in places)
+        return False
 
     def sends_within(self, node: ast.AST) -> bool:
         return node in self._sending
@@ -92,8 +125,9 @@ class Lifetime:
                     if earlier in self._births:
                         return False
                     if earlier in self._sending and not isinstance(earlier, Def | ast.ClassDef):
-                        return not self._births.intersection(block[block.index(node) :])  # type: ignore[arg-type]
-                if self._births.intersection(block):
+                        is_last = self._births.intersection(block[block.index(node) :])  # type: ignore[arg-type]
+                        return not (is_last and self._is_born_in(block))
+                if self._is_born_in(block):
                     return False
             outer = parent(node)
             is_body = node is not getattr(outer, "iter", None)
@@ -107,7 +141,7 @@ class Lifetime:
         return self._is_called_again(function, value)
 
     def _is_called_again(self, function: Function, value: Value) -> bool:
-        if is_decorated(function, "cache", "cached_property", "cache_resource", "lru_cache"):
+        if is_cached(function):
             return False
         uses = [] if isinstance(function, ast.Lambda) else references(function)
         if _is_nested(function) and any(isinstance(parent(use), ast.Return) for use in uses):
@@ -117,50 +151,32 @@ class Lifetime:
         calls = value.calls_of(function) or _wrapping_calls(function)
         if any(self.repeats(value.at(call)) for call in calls):
             return True
+        if function not in self._asking and any(map(_runs_alongside, calls)):
+            return True
         if last_name(function) in CONSTRUCTORS or (calls and not _is_handed_out(function)):
             return False
-        if is_decorated(function, "property"):
+        if is_decorated(function, "property", "cached_property"):
             return True
         # Code out of sight calls it: as a handler, a public method, or a tool run by name.
         return not self.is_local or (function not in self._sending and _may_be_tool(function))
 
 
 def _is_local(root: ast.AST) -> bool:
-    return _starts_anew(root) and not is_kept(root)
+    return starts_anew(root) and not is_kept(root)
 
 
-def _starts_anew(root: ast.AST) -> bool:
-    """False for a list that is loaded, received, or made only when there is none yet."""
-    if not is_fresh(root):
+def _runs_alongside(call: ast.AST) -> bool:
+    """Whether the call starts a thread or a task, which goes on between requests."""
+    if not isinstance(call, ast.Call) or isinstance(parent(call), ast.Await):
         return False
-    outer = parent(root)
-    if isinstance(outer, ast.keyword) and outer.arg == "default_factory":
-        return True
-    if isinstance(outer, ast.Dict | ast.keyword):
-        return isinstance(parent(parent(outer)), ast.Module | Def)
-    return isinstance(outer, ast.Assign | ast.AnnAssign | ast.Return) or (
-        not is_kept(root)
-        and (isinstance(outer, ast.Call) and called_name(outer) not in ("get", "setdefault"))
-    )
-
-
-def _always_runs(statement: ast.stmt) -> bool:
-    """False after an early return of something else, such as a history that was found."""
-    returned = results(parent(statement))
-    return not (isinstance(statement, ast.Return) and len(returned) > 1)
-
-
-def is_reset(clear: ast.Call) -> bool:
-    """Tells a reset from `clear()` followed by `extend()`."""
-    statement = statement_of(clear)
-    block = block_of(statement)
-    cleared = ast.dump(receiver_of(clear) or clear)
-    for later in block[block.index(statement) + 1 :]:
-        for node in ast.walk(later):
-            refilled = receiver_of(node) if called_name(node) == "extend" else None
-            if refilled is not None and ast.dump(refilled) == cleared:
-                return False
-    return True
+    if invoked(call)[0] is not call.func:
+        return called_name(call) != "partial"
+    spawn = parent(call)
+    if called_name(spawn) == "gather" and isinstance(parent(spawn), ast.Await):
+        return any(
+            map(asks_claude, (f for a in spawn.args if isinstance(a, ast.Call) for f in callees(a)))
+        )
+    return called_name(spawn) in SPAWNERS
 
 
 def _wrapping_calls(function: Function) -> tuple[ast.AST, ...]:
@@ -215,8 +231,8 @@ def is_first_time_test(test: ast.expr, name: str) -> bool:
     return False
 
 
-def is_lazy_store(target: ast.AST) -> bool:
+def first_time_tests(target: ast.AST) -> list[ast.expr]:
+    """The tests that let this store run only while it has not run yet."""
     named = target.value if isinstance(target, ast.Subscript) else target
-    return is_store(target) and any(
-        is_first_time_test(test, last_name(named)) for test in conditions_around(target)
-    )
+    tests = conditions_around(target) if is_store(target) else ()
+    return [test for test in tests if is_first_time_test(test, last_name(named))]

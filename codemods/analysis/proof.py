@@ -4,20 +4,31 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from codemods.analysis.births import puts_back
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.cuts import follows_server_summary
 from codemods.analysis.flow import Value, aliases, items, origins
 from codemods.analysis.harmless import is_harmless_change, is_harmless_view
 from codemods.analysis.histories import Entry, Send
 from codemods.analysis.lifetime import Lifetime
-from codemods.analysis.lists import is_fresh, is_kept
+from codemods.analysis.lists import grows, is_fresh, is_kept
 from codemods.analysis.modules import module_of
 from codemods.analysis.overrides import optional_arguments, overrides, unseen_changes
 from codemods.analysis.replies import Form, entry_echoes
 from codemods.analysis.splices import comes_first, is_answered_for_good, only_passes
-from codemods.analysis.syntax import called_name, entry, parent, string
+from codemods.analysis.steadiness import Steadiness
+from codemods.analysis.syntax import (
+    called_name,
+    contains,
+    entry,
+    function_of,
+    method_call,
+    parent,
+    start,
+    string,
+)
 from codemods.analysis.uses import Depth, Kind, Reach, Use, holders_of, uses_of
-from codemods.analysis.variation import Variation, varying
+from codemods.analysis.variation import fingerprint, varying
 
 
 class Doubt(NamedTuple):
@@ -51,6 +62,9 @@ def doubts_about_messages(conversation: Conversation) -> Iterator[Doubt]:
             yield Doubt(use.node, "code that cannot be followed is given part of the history")
         elif not is_harmless_change(use, conversation):
             yield Doubt(use.node, "this may change a message that was already sent")
+    for call in filter(None, map(method_call, conversation.uses)):
+        if called_name(call) == "clear" and puts_back(call):
+            yield Doubt(call, "part of the history is put back after this")
     yield from _about_reflection(conversation)
     for send in conversation.sends:
         for node in overrides(send, span):
@@ -62,7 +76,7 @@ def doubts_about_opening(conversation: Conversation) -> Iterator[Doubt]:
     span = conversation.replay
     if span is None or not conversation.is_followed:
         return
-    variation = Variation(span, is_strict=True)
+    variation = Steadiness(span)
     for send in conversation.sends:
         for name in ("system", "tools"):
             if node := varying(send, name, variation):
@@ -93,6 +107,11 @@ def _about_replies(conversation: Conversation) -> Iterator[Doubt]:
             yield Doubt(echo.cause, "the reply goes back through code that cannot be followed")
         elif echo.replays and not conversation.answers(echo):
             yield Doubt(echo.cause, "this reply was written for another history")
+    kept = {fingerprint([e.message]) for e in conversation.entries if conversation.openers}
+    for opener in conversation.openers:
+        for added in opener.entries:
+            if fingerprint([added.message]) not in kept:
+                yield Doubt(added.message.node, "the reply to this goes back after other words")
     if not conversation.has_unseen_thinking:
         return
     for added in conversation.opaque_entries:
@@ -103,17 +122,33 @@ def _about_replies(conversation: Conversation) -> Iterator[Doubt]:
 
 def _is_sent_but_not_kept(added: Entry, conversation: Conversation, span: Lifetime) -> bool:
     """Whether a message stands only in a list that is built for one request."""
-    is_lasting = added.into in conversation.roots or added.into in span.roots
+    made = added.into
+    is_own = made in conversation.roots and (made in conversation.homes or grows(made))
+    is_lasting = is_own or made in span.roots
     if added.converted or is_lasting or not span.repeats(added.message):
         return False
     if not only_passes(added, conversation) or not is_answered_for_good(added, conversation):
         return False
     if any(entry_echoes(added)):
         return not span.one_turn
-    if comes_first(added, conversation):
-        return Variation(span, is_strict=True).cause(added.message) is not None
+    if comes_first(added, conversation) or _is_head(made, conversation):
+        return Steadiness(span).cause(added.message) is not None
     kept = [e for e in conversation.entries if not only_passes(e, conversation)]
     return _written(added) not in map(_written, kept) and not _only_marks(added.message.node)
+
+
+def _is_head(made: ast.AST, conversation: Conversation) -> bool:
+    """Whether a list that is made elsewhere stands ahead of another, as in `head() + log`."""
+    joined = conversation.derivations
+    return any(
+        first.made is later.made and start(first.source.node) < start(later.source.node)
+        for first in joined
+        if function_of(first.source.node) is not function_of(made)
+        and first.source.node in aliases(made)
+        and contains(first.made, first.source.node)
+        for later in joined
+        if later.source.node in conversation.uses and not isinstance(later.source.node, ast.List)
+    )
 
 
 def _written(added: Entry) -> list[str]:

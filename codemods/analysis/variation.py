@@ -1,19 +1,37 @@
 """Finds what makes a value differ between two requests of one history."""
 
 import ast
+import hashlib
 import re
 import sys
 from collections.abc import Iterable, Iterator
 
+from codemods.analysis.births import is_own
 from codemods.analysis.changes import changes_to, is_held
+from codemods.analysis.decorators import is_cached
 from codemods.analysis.flow import Value, aliases, origins, sources
 from codemods.analysis.helpers import wrapped_by_helper
 from codemods.analysis.histories import Send
-from codemods.analysis.lifetime import CONSTRUCTORS, Lifetime, is_lazy_store
-from codemods.analysis.memo import remembered, settled
-from codemods.analysis.modules import module_of
+from codemods.analysis.holders import kinds_of
+from codemods.analysis.libraries import external_names
+from codemods.analysis.lifetime import CONSTRUCTORS, Lifetime, first_time_tests
+from codemods.analysis.memo import remembered, settled, spend
+from codemods.analysis.modules import Module, module_of
 from codemods.analysis.places import FRAMEWORK_STATE, constructions
-from codemods.analysis.symbols import BUILTIN_METHODS, External, callees, is_self, resolve
+from codemods.analysis.surroundings import (
+    DIRECTORY_READERS,
+    directory_changes,
+    environment_changes,
+)
+from codemods.analysis.symbols import (
+    BUILTIN_METHODS,
+    External,
+    argument,
+    callees,
+    callers,
+    is_self,
+    resolve,
+)
 from codemods.analysis.syntax import (
     Def,
     For,
@@ -21,12 +39,16 @@ from codemods.analysis.syntax import (
     assigned,
     called_name,
     conditions_around,
+    contains,
+    default_of,
+    distinct,
     function_of,
-    is_decorated,
     is_store,
     last_name,
     lineage,
     loops_around,
+    method_call,
+    own_nodes,
     parent,
     receiver_of,
     results,
@@ -38,7 +60,15 @@ from codemods.analysis.variables import is_augmented, variable_of
 
 # The standard library's modules whose functions depend on nothing but their arguments.
 PURE_MODULES = ("json", "re", "textwrap", "string", "inspect", "typing", "copy", "dataclasses")
-PURE_LIBRARIES = (*PURE_MODULES, "math", "platform", "collections", "functools", "anthropic")
+PURE_LIBRARIES = (
+    *PURE_MODULES,
+    "math",
+    "platform",
+    "collections",
+    "functools",
+    "anthropic",
+    "jinja2",
+)
 PURE_FUNCTIONS = re.compile(
     r"os\.(getenv|environ\.get|path\.(join|\w+name|abspath|expanduser|splitext))|pathlib\.\w+"
 )
@@ -47,6 +77,9 @@ READERS = {"open", "input", "read", "readline", "readlines", "read_text", "read_
 READERS |= {"exists", "is_file", "is_dir", "glob", "rglob", "iterdir", "getvalue"}
 PURE_METHODS = {"model_dump", "model_json_schema", "to_dict", "resolve", "absolute", "isoformat"}
 PURE_METHODS |= {"strftime", *BUILTIN_METHODS}
+# Built-in and library functions that call a function which they are given.
+MAPPERS = {"map", "filter", "sorted", "min", "max", "sub", "subn", "reduce", "starmap", "groupby"}
+MAX_OPERAND_DEPTH = 3
 
 
 class Variation:
@@ -69,6 +102,10 @@ class Variation:
         if blamed := self._cause(value):
             self._blamed.setdefault(value, blamed)
         return value in self._blamed
+
+    def _unknown(self, node: ast.AST) -> ast.AST | None:
+        """What cannot be followed is no evident cause."""
+        return None
 
     def _first(self, value: Value, nodes: Iterable[ast.AST]) -> ast.AST | None:
         return next(filter(None, (self.cause(value.at(node)) for node in nodes)), None)
@@ -93,7 +130,8 @@ class Variation:
                 return node if self._call_varies(value, node) else None
             case ast.Dict():
                 pairs = zip(node.keys, node.values, strict=True)
-                return self._first(value, (v for k, v in pairs if not _is_cache_marker(k)))
+                parts = (part for pair in pairs if not _is_cache_marker(pair[0]) for part in pair)
+                return self._first(value, filter(None, parts))
         return self._first(value, _operands(node))
 
     def among(self, choices: list[Value], *, optional: bool = False) -> ast.AST | None:
@@ -119,8 +157,34 @@ class Variation:
         return (
             not isinstance(choice.node, ast.arg | ast.alias | Def)
             and self._lifetime.repeats(choice)
-            and not (is_lazy_store(choice.node) and _outlives_call(choice.node))
+            and not self._comes_with_history(choice.node)
+            and not (self._is_set_first(choice) and _outlives_call(choice.node))
         )
+
+    def _comes_with_history(self, store: ast.AST) -> bool:
+        """Whether a constructor sets this on the object that it makes the history for."""
+        if not isinstance(store, ast.Attribute) or last_name(function_of(store)) != "__init__":
+            return False
+        holders = self._lifetime.holders
+        return (
+            is_store(store)
+            and is_own(store.value)
+            and holders.start_anew
+            and holders.include(store.value)
+        )
+
+    def _is_set_first(self, store: Value) -> bool:
+        """Whether it is set only once, and before any request reads it."""
+        tests = first_time_tests(store.node)
+        if not tests:
+            return False
+        function, name = function_of(store.node), last_name(getattr(store.node, "value", None))
+        name = name if isinstance(store.node, ast.Subscript) else last_name(store.node)
+        returned = (n for r in results(function) for n in ast.walk(r)) if function else ()
+        is_getter = name in map(last_name, returned) and len(tests) == len(
+            [*conditions_around(store.node)]
+        )
+        return is_getter or self._lifetime.runs_first(parent(tests[-1]))
 
     def _replaces(self, choice: Value, other: Value) -> bool:
         is_default = isinstance(parent(parent(other.node)), ast.ClassDef)
@@ -165,6 +229,8 @@ class Variation:
             binder = parent(binder)
         if isinstance(binder, For) and self._lifetime.sends_within(binder):
             return node
+        if isinstance(binder, For) and self._first(choice, _tests_of_jumps(binder, ast.Break)):
+            return node
         if isinstance(binder, For | ast.comprehension):
             return self.cause(choice.at(binder.iter))
         given = binder.value if is_augmented(node) else assigned(node)
@@ -182,6 +248,14 @@ class Variation:
         loops = [loop for loop in loops_around(value.node) if not self._lifetime.sends_within(loop)]
         if any(isinstance(node, ast.ExceptHandler) for node in lineage(value.node)):
             return True
+        for loop in loops:
+            if isinstance(loop, For | ast.While) and not self._lifetime.leads_to_request(loop):
+                tests += [loop.test] if isinstance(loop, ast.While) else []
+                tests += _tests_of_jumps(loop, ast.Break, ast.Continue, ast.Return)
+        function = function_of(value.node)
+        if function and not self._lifetime.leads_to_request(function):
+            early = _tests_of_jumps(function, ast.Return)
+            tests += (test for test in early if start(test) < start(value.node))
         return bool(self._first(value, [*tests, *(x.iter for x in loops if isinstance(x, For))]))
 
     def _mutation(self, choice: Value, *, is_fresh: bool) -> ast.AST | None:
@@ -190,7 +264,9 @@ class Variation:
             return None
         for change in changes_to(choice.node):
             at = choice.at(change)
-            if not self._lifetime.repeats(at) or is_lazy_store(change):
+            if not self._lifetime.repeats(at):
+                continue
+            if self._is_set_first(at) and not self._first(at, _put_in(change)[1:]):
                 continue
             if not is_fresh or self._first(at, _put_in(change)) or self._is_steered(at):
                 return change
@@ -203,6 +279,8 @@ class Variation:
         given = [source for source in sources(value) if source != value]
         if not given or not value.calls_of(function):
             return self._received(value, function)
+        if found := self._first_spread(value, parameter):
+            return found
         again = [source for source in given if self._is_passed_again(source, function)]
         rivals = [g for g in given if g in again or self._lifetime.sends_within(_call(g, function))]
         if again and len({fingerprint([rival]) for rival in rivals}) > 1:
@@ -211,6 +289,19 @@ class Variation:
         found = next(filter(None, map(self.cause, again)), None)
         lasting = (source for source in given if source not in again)
         return found or next(filter(None, map(self._changed_in_place, lasting)), None)
+
+    def _first_spread(self, value: Value, parameter: ast.arg) -> ast.AST | None:
+        """A `*` or `**` argument that cannot be followed may stand in for the default."""
+        function = parent(parent(parameter))
+        for call in value.calls_of(function):
+            spreads = [given.value for given in call.args if isinstance(given, ast.Starred)]
+            if value in sources(value):
+                spreads += (given.value for given in call.keywords if given.arg is None)
+            if spreads and argument(call, parameter) is default_of(parameter):
+                is_again = self._lifetime.repeats(value.at(call))
+                if is_again and (found := self._first(value, spreads)):
+                    return found
+        return None
 
     def _received(self, parameter: Value, function: Function) -> ast.AST | None:
         """Code out of sight may give something else each time that it calls."""
@@ -236,6 +327,8 @@ class Variation:
             return widget
         if setter := self._set_by_name(value, node):
             return setter
+        if _is_environment(node):
+            return self._environment(value, None)
         stores = list(sources(value))
         if not stores and self._is_strict and _is_library_state(node.value):
             return node
@@ -243,23 +336,107 @@ class Variation:
             return self.cause(value.at(node.value))
         if found := self.among(stores):
             return found
-        # One of several objects, each with a fixed value of its own.
-        is_chosen = len(origins(value)) > 1 and len(origins(value.at(node.value))) > 1
-        return self.cause(value.at(node.value)) if is_chosen else None
+        made = [origin.node for origin in origins(value)]
+        is_one_constant = len(made) == 1 and isinstance(made[0], ast.Constant)
+        owner = value.at(node.value)
+        return None if is_one_constant and _is_constructed(owner) else self._swapped(owner)
+
+    def _swapped(self, owner: Value) -> ast.AST | None:
+        """What makes this another object than the time before, whatever happens to its fields."""
+        if self._lifetime.holders.include(owner.node):
+            return None  # another one has another history
+        pending, seen = [owner], {owner.node}
+        for value in pending:
+            spend()
+            blamed, earlier = self._choice(value)
+            if blamed:
+                return blamed
+            pending += (step for step in earlier if step.node not in seen)
+            seen.update(step.node for step in earlier)
+        return None
+
+    def _choice(self, value: Value) -> tuple[ast.AST | None, list[Value]]:
+        """One step of `_swapped`: what is to blame, or else where the object comes from."""
+        match node := value.node:
+            case ast.arg():
+                given = self._objects_given(value, node)
+                named = [g for g in given if not is_own(g.node)]
+                if len({frozenset(o.node for o in origins(g)) for g in named}) > 1:
+                    return named[-1].node, []
+                is_unseen = (
+                    not given and not is_self(node) and self._received(value, parent(parent(node)))
+                )
+                return self._unknown(node) if is_unseen else None, given
+            case _ if is_store(node):
+                given_now = assigned(node)
+                if given_now is None:
+                    blamed = self._rebuilt(value, has_rivals=False)
+                    is_field = isinstance(blamed, ast.Attribute) and is_store(blamed)
+                    return self._unknown(node) if is_field else blamed, []
+                return None, [value.at(given_now)]
+            case ast.Name() if self._picks_history(node):
+                return None, []
+            case ast.Name() | ast.alias() | ast.Attribute():
+                stores = list(sources(value))
+                again = [store for store in stores if self._is_rebound(store)]
+                for store in again if len(stores) > 1 else ():
+                    others = (other for other in stores if other not in again)
+                    if any(self._replaces(store, o) for o in others) or self._is_steered(store):
+                        return store.node, []
+                passed = [s for s in stores if isinstance(s.node, ast.arg | ast.alias)]
+                holder = [value.at(node.value)] if isinstance(node, ast.Attribute) else []
+                holder = [h for h in holder if not self._lifetime.holders.include(h.node)]
+                return None, [*again, *passed, *holder]
+            case ast.IfExp():
+                return self.cause(value.at(node.test)), list(sources(value))
+            case ast.Subscript():
+                return self.cause(value.at(node.slice)), [
+                    s for s in sources(value) if is_store(s.node) and self._is_rebound(s)
+                ]
+            case ast.Call() if any(isinstance(s, ast.ClassDef) for s in resolve(node.func)):
+                return None, []  # its fields are judged where they are set
+            case ast.Call() if functions := callees(node):
+                if all(map(is_cached, functions)):
+                    return self._first(value, operands_of(node)), []
+                outcomes = list(sources(value))
+                is_picked = len(outcomes) > 1 and any(map(self._is_steered, outcomes))
+                return node if is_picked else None, outcomes
+        return self.cause(value), []
+
+    def _objects_given(self, value: Value, parameter: ast.arg) -> list[Value]:
+        """What each call passes, of those that are made for this history."""
+        function, lifetime = parent(parent(parameter)), self._lifetime
+        if lifetime.sends_within(function):
+            calls = [call for call in callers(function) if lifetime.sends_within(call)]
+        else:
+            calls = [call for call in value.calls_of(function) if lifetime.repeats(value.at(call))]
+        given = (receiver_of(c) if is_self(parameter) else argument(c, parameter) for c in calls)
+        return [value.at(node) for node in given if node and called_name(node) != "super"]
 
     def _set_by_name(self, value: Value, node: ast.Attribute) -> ast.AST | None:
-        """A `setattr` on the same object that may set this attribute again."""
-        for call in map(parent, module_of(node).names.get("setattr", ())):
-            match call:
-                case ast.Call(args=[owner, name, _]) if string(name) in (None, node.attr):
-                    is_same = ast.dump(owner) == ast.dump(node.value)
-                    if is_same and self._lifetime.repeats(value.at(call)):
-                        return call
+        """A `setattr`, or a change to `__dict__`, that may set this attribute again."""
+        kinds = kinds_of(node.value)
+        for module in distinct(map(module_of, [node, *kinds])):
+            for change, owner, name in _reflective_stores(module):
+                if name in (None, node.attr):
+                    is_same = (
+                        kinds & kinds_of(owner)
+                        if kinds
+                        else ast.dump(owner) == ast.dump(node.value)
+                    )
+                    if is_same and self._lifetime.repeats(value.at(change)):
+                        return change
         return None
+
+    def _environment(self, read: Value, name: ast.AST | None) -> ast.AST | None:
+        changes = environment_changes(read.node, string(name))
+        return next((c for c in changes if self._lifetime.repeats(Value(c))), None)
 
     def _item(self, value: Value, container: ast.expr, index: ast.expr) -> ast.AST | None:
         if self.cause(value.at(index)):
             return value.node
+        if _is_environment(container):
+            return value.node if self._environment(value, index) else None
         held = list(sources(value))
         if held and value not in held:
             return self.among(held)
@@ -268,16 +445,30 @@ class Variation:
     def _call_varies(self, value: Value, call: ast.Call) -> bool:
         functions = [function for function in callees(call) if last_name(function) != "__init__"]
         if functions:
+            called = receiver_of(call) or call.func
+            is_chosen = len(functions) > 1 or self._unknown(call)
+            if is_chosen and self._swapped(value.at(called)):
+                return True
             return any(self._result_varies(value, call, function) for function in functions)
         receiver, name = receiver_of(call), called_name(call)
         symbols = resolve(call.func)
         libraries = [symbol.dotted for symbol in symbols if isinstance(symbol, External)]
         if name == "len" and any(a in aliases(r) for a in call.args for r in self._lifetime.roots):
             return True
-        if name in ("getcwd", "cwd"):
-            return "chdir" in module_of(call).attributes
+        if name in DIRECTORY_READERS:
+            moves = map(Value, directory_changes(module_of(call)))
+            if any(map(self._lifetime.repeats, moves)):
+                return True
+            if name in ("getcwd", "cwd"):
+                return False
         if any(library.startswith(("os.getenv", "os.environ")) for library in libraries):
-            return _sets_environment(call, self._lifetime) or bool(self._first(value, call.args))
+            is_read = name in ("getenv", "get") and bool(call.args)
+            changed = (
+                self._environment(value, call.args[0] if is_read else None)
+                if is_read or not receiver
+                else self.cause(value.at(receiver))
+            )
+            return bool(changed or self._first(value, call.args))
         if name in ("get", "setdefault") and receiver and call.args and not libraries:
             return bool(self._item(value, receiver, call.args[0]))
         is_constructor = any(isinstance(symbol, ast.ClassDef) for symbol in symbols)
@@ -287,18 +478,20 @@ class Variation:
             and self._reads_outside(call, libraries)
         ):
             return True
-        operands = [*call.args, *(given.value for given in call.keywords)]
-        return bool(self._first(value, [receiver, *operands] if receiver else operands))
+        operands = operands_of(call)
+        run = (s for operand in operands if name in MAPPERS for s in _functions_in(operand))
+        return bool(self._first(value, operands)) or any(
+            self._result_varies(value, call, function) for function in run
+        )
 
     def _reads_outside(self, call: ast.Call, libraries: list[str]) -> bool:
         """For a call whose code is not the program's."""
         name = called_name(call)
         if name == "next" and call.args and isinstance(call.args[0], ast.GeneratorExp):
             return False
-        is_built_in = isinstance(call.func, ast.Name) and not variable_of(call.func).bindings
         if name in READERS or isinstance(parent(call), ast.Await):
             return True
-        if is_built_in or (libraries and all(map(_is_pure, libraries))):
+        if is_built_in(call.func) or (libraries and all(map(_is_pure, libraries))):
             return False
         packages = {library.partition(".")[0] for library in libraries}
         if packages & sys.stdlib_module_names:
@@ -308,14 +501,12 @@ class Variation:
         return is_lookup or (self._is_strict and name not in PURE_METHODS)
 
     def _result_varies(self, value: Value, call: ast.Call, function: Function) -> bool:
-        if is_decorated(function, "cache", "lru_cache", "cache_resource", "cache_data"):
-            return bool(self._first(value, call.args))
-        inside = value.entering(function, call)
+        if is_cached(function):
+            return bool(self._first(value, [*call.args, *(given.value for given in call.keywords)]))
+        is_inline = isinstance(function, ast.Lambda) and contains(call, function)
+        inside = value if is_inline else value.entering(function, call)
         outcomes = [inside.at(result) for result in results(function)]
-        return any(
-            self.cause(outcome) or (len(outcomes) > 1 and self._is_steered(outcome))
-            for outcome in outcomes
-        )
+        return any(self.cause(outcome) or self._is_steered(outcome) for outcome in outcomes)
 
 
 def varying(send: Send, name: str, variation: Variation) -> ast.AST | None:
@@ -326,8 +517,35 @@ def varying(send: Send, name: str, variation: Variation) -> ast.AST | None:
 
 def fingerprint(values: Iterable[Value]) -> frozenset[str]:
     """Equal for values written the same way. Nothing, `None` and an empty list are alike."""
-    nodes = (origin.node for value in values for origin in origins(value))
-    return frozenset(ast.dump(node) for node in nodes if not is_blank(node))
+    return frozenset(text for value in values for text in _spelled(value, MAX_OPERAND_DEPTH))
+
+
+@remembered
+def _spelled(value: Value, depth: int) -> Iterator[str]:
+    """Each way that the value is written, with what the names in that stand for."""
+    for origin in origins(value):
+        if not is_blank(origin.node):
+            inner = own_nodes(origin.node) if depth and isinstance(origin.node, ast.expr) else ()
+            names = (
+                n
+                for n in inner
+                if isinstance(n, ast.Name)
+                and not is_store(n)
+                and not isinstance(parent(n), ast.Attribute)
+            )
+            meanings = [sorted(_spelled(origin.at(name), depth - 1)) for name in names]
+            is_code = isinstance(origin.node, Def | ast.ClassDef)
+            text = last_name(origin.node) if is_code else ast.dump(origin.node)
+            yield hashlib.sha256(f"{text}{meanings}".encode()).hexdigest()
+
+
+def operands_of(call: ast.Call) -> list[ast.expr]:
+    given = [receiver_of(call), *call.args, *(keyword.value for keyword in call.keywords)]
+    return list(filter(None, given))
+
+
+def is_built_in(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and not variable_of(node).bindings
 
 
 def is_blank(node: ast.AST) -> bool:
@@ -407,9 +625,43 @@ def _is_library_state(owner: ast.AST) -> bool:
     )
 
 
-def _sets_environment(near: ast.AST, lifetime: Lifetime) -> bool:
-    uses = module_of(near).attributes.get("environ", ())
-    return any(is_store(subscript_of(use)) and lifetime.repeats(Value(use)) for use in uses)
+def _is_environment(node: ast.AST) -> bool:
+    return last_name(node) == "environ" and "os.environ" in external_names(node)
+
+
+def _functions_in(operand: ast.AST) -> list[Function]:
+    """The function that an operand is. A table of functions is only handed on."""
+    made = (origin.node for origin in origins(Value(operand)))
+    is_table = any(isinstance(node, ast.List | ast.Dict | ast.Call) for node in made)
+    return [] if is_table else [s for s in resolve(operand) if isinstance(s, Function)]
+
+
+@remembered
+def _tests_of_jumps(region: ast.AST, *kinds: type) -> Iterator[ast.expr]:
+    """What decides whether a loop or a function is left early."""
+    for jump in own_nodes(region):
+        if type(jump) in kinds:
+            yield from (test for test in conditions_around(jump) if contains(region, test))
+
+
+def _is_constructed(owner: Value) -> bool:
+    """Whether each object that this may be has the fields that its class gave it."""
+    calls = (o.node for o in origins(owner) if isinstance(o.node, ast.Call))
+    return all(any(isinstance(s, ast.ClassDef) for s in resolve(call.func)) for call in calls)
+
+
+@remembered
+def _reflective_stores(module: Module) -> Iterator[tuple[ast.AST, ast.AST, str | None]]:
+    """Each store to an attribute that is not written as one, with its owner and its name."""
+    for call in map(parent, module.names.get("setattr", ())):
+        if isinstance(call, ast.Call) and len(call.args) == 3:
+            yield call, call.args[0], string(call.args[1])
+    for fields in module.attributes.get("__dict__", ()):
+        item = subscript_of(fields)
+        if item and is_store(item):
+            yield item, fields.value, string(item.slice)
+        elif called_name(method_call(fields)) == "update":
+            yield fields, fields.value, None
 
 
 @remembered
