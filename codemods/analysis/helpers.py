@@ -11,7 +11,7 @@ PREPARERS = ("prepare", "prepare_async")
 LEDGERS = ("Ledger", "Recover")
 # Helpers that hand one argument back, with its position.
 HANDED_BACK = dict.fromkeys(("size_limit", "own_wording", "with_data", "sent_once"), 0)
-HANDED_BACK |= {"text_of": 0, "install": 0, "cleared": 1, "shortened": 1}
+HANDED_BACK |= {"tool_with_data": 0, "text_of": 0, "install": 0, "cleared": 1, "shortened": 1}
 
 
 def helper_named(node: ast.AST) -> str:

@@ -29,6 +29,7 @@ HELPER_MODULES = {
     "mismatch": ("Recover",),
     "prefix": ("Prefix",),
     "prompts": ("own_wording", "with_data"),
+    "tools": ("tool_with_data",),
     "replies": ("text_of", "with_thinking"),
     "uploads": ("upload_url", "upload_url_async"),
 }

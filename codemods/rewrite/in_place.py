@@ -45,11 +45,12 @@ from codemods.analysis.variation import fingerprint
 from codemods.analysis.wording import fixed_paragraphs, is_own_wording
 from codemods.rewrite.draft import Draft, Obstacle, Preparation
 from codemods.rewrite.guards import guard_blanking, guard_cut, guard_summary
-from codemods.rewrite.ledgers import platform_option
+from codemods.rewrite.ledgers import platform_option, write_mark
 from codemods.rewrite.requests import require_preparable
 from codemods.rewrite.style import code_of, style_of
 from codemods.rewrite.summaries import instructions_of, summariser_code
 from codemods.rewrite.uploads import upload_at_source
+from codemods.rules.marking import missing_marks
 from codemods.rules.rule import Cause, Need
 from codemods.runtime.support import runs_check
 from codemods.settings import Compaction, OnMismatch, Settings
@@ -72,6 +73,8 @@ def by_prefix(
             raise Obstacle(cause.node, NOT_IN_PLACE[cause.need])
         if cause.need is Need.UPLOADS:
             upload_at_source(draft, cause.node, conversation, settings)
+        for mark in missing_marks(cause, conversation) if cause.need is Need.TOOL_UPDATES else ():
+            write_mark(draft, mark)
     needs = {cause.need for cause in causes}
     if needs == {Need.UPLOADS}:
         _require_proof(conversation, [])

@@ -43,7 +43,7 @@ def by_ledger(
         elif not marks and cause.need not in NEED_NO_MARK:
             draft.floored.add(cause.node)
         for mark in marks:
-            _write_mark(draft, mark)
+            write_mark(draft, mark)
             setup.policies |= {mark.policy: []} if mark.policy else {}
     if "Compaction" in setup.policies and settings.compaction is not Compaction.AUTO:
         setup.policies["Compaction"] = [("style", settings.compaction.value)]
@@ -92,7 +92,7 @@ def _assign(draft: Draft, places: list[ast.expr], setup: LedgerSetup) -> None:
             draft.helper(place, helper)
 
 
-def _write_mark(draft: Draft, mark: Mark) -> None:
+def write_mark(draft: Draft, mark: Mark) -> None:
     node, name = mark.node, draft.helper(mark.node, mark.helper)
     ahead = [code_of(mark.ahead)] if mark.ahead else []
     draft.wrap_in(node, name, ahead, mark.options)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from codemods.analysis.blanking import blanking_marks
 from codemods.analysis.conversations import Conversation
-from codemods.analysis.flow import Value, origins
+from codemods.analysis.flow import Value, items, origins
 from codemods.analysis.helpers import is_wrapped
 from codemods.analysis.limits import limit_marks
 from codemods.analysis.marks import Mark
 from codemods.analysis.requests import Request
 from codemods.analysis.splices import only_passes
-from codemods.analysis.syntax import assigned, entry, function_of, is_store
+from codemods.analysis.syntax import assigned, entry, function_of, is_store, string
 from codemods.analysis.wording import fixed_paragraphs, is_own_wording
 from codemods.rules.rule import Cause, Need
 
@@ -31,6 +31,23 @@ def _marks(cause: Cause, conversation: Conversation) -> Iterator[Mark]:
     elif cause.need is Need.PROMPT_UPDATES:
         for request in conversation.requests:
             yield from _prompt_marks(request, conversation)
+    elif cause.need is Need.TOOL_UPDATES:
+        yield from _tool_marks(conversation)
+
+
+def _tool_marks(conversation: Conversation) -> Iterator[Mark]:
+    """For one tool whose definition is filled in anew with data, such as a user's file names."""
+    lists = (given for send in conversation.sends for given in send.argument("tools"))
+    listed = (item for each in lists for item in items(each, None, outside=()))
+    for tool in (made for item in listed for made in origins(item)):
+        names = [name.node for given in items(tool, "name", outside=()) for name in origins(given)]
+        is_one_tool = isinstance(tool.node, ast.Dict) and bool(names) and all(map(string, names))
+        if is_one_tool and _fills_in_data(tool, conversation):
+            yield Mark(tool.node, "tool_with_data")
+
+
+def _fills_in_data(tool: Value, conversation: Conversation) -> bool:
+    return not is_own_wording([tool], lambda node: not conversation.variation.cause(tool.at(node)))
 
 
 def _adds_own_wording(content: ast.AST, conversation: Conversation) -> bool:

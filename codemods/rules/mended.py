@@ -25,7 +25,8 @@ def still_open(cause: Cause, conversation: Conversation) -> Cause | None:
     # Nothing fails under the ledger. What is left are ways to keep more thinking.
     if cause.need is Need.WHOLE_REPLY or not cause.fails:
         return replace(cause, fails=False)
-    if is_prefixed or cause.need is Need.PROMPT_UPDATES or not missing_marks(cause, conversation):
+    is_update = cause.need in (Need.PROMPT_UPDATES, Need.TOOL_UPDATES)
+    if is_prefixed or is_update or not missing_marks(cause, conversation):
         return None
     return None if _is_reminder(cause, conversation) else replace(cause, fails=False)
 

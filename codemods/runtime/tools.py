@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from .content import Json, unmarked
+from .recent import Recent
+
+T = TypeVar("T")
+_has_data: Recent[bool] = Recent()  # by a tool's name
+
+
+def tool_with_data(tool: T) -> T:
+    """Marks a definition that must leave the model's view once it is replaced."""
+    _has_data.put(cast(Json, tool).get("name"), True)
+    return tool
 
 
 class ToolUpdate(NamedTuple):
@@ -24,12 +34,16 @@ def tool_update(
     tools = request.get("tools")
     if not first and request.get("tool_choice") and tools:
         return None  # the API takes no `tool_choice` without `tools`
-    if (first and not tools) or (not earlier and tools == first):
-        return ToolUpdate([], [])  # no tools at all is said with `tool_choice`
+    if not earlier and tools == first:
+        return ToolUpdate([], [])
 
     wanted = _by_name(tools)
     listed = _by_name([*(first or ()), *declared])
     offered, known = _after(earlier, _by_name(first), listed)
+    if any(_has_data.get(name) and wanted.get(name) != known[name] for name in known):
+        return None  # its old definition would stay in view
+    if first and not tools:
+        return ToolUpdate([], [])  # no tools at all is said with `tool_choice`
     update = ToolUpdate([], [])
     for name in offered | wanted:
         tool, definition = wanted.get(name), known.get(name)

@@ -265,7 +265,7 @@ TOOLS = {
         after_round="rounds += 1",
         tools="[] if rounds else [READ]",
     ),
-    "reworded": shape("tools-edited", tools='[{**READ, "description": f"Read {notes}."}]'),
+    "reworded": shape("tools-edited", tools='[{**READ, "description": f"Read {len(notes)}."}]'),
 }
 SUMMARISE = """
     def digest(older):

@@ -274,3 +274,14 @@ def test_a_reader_that_cannot_be_adapted_leaves_the_chat_as_it_is(program, reade
     source = made.source
     assert [finding.fix for finding in made.fix(errors_only=False)] == ["manual"]
     assert made.source == source
+
+
+@pytest.mark.parametrize("after", ["", "print(len(messages))"], ids=["rewrite", "ledger"])
+def test_data_in_a_tools_definition_leaves_with_it(program, after):
+    schema = '{"type": "object", "properties": {"file": {"enum": [line.strip()]}}}'
+    tools = f'"Hi.", tools=[{{"name": "open", "input_schema": {schema}}}]'
+    lines = ["ann.pdf", "ann.pdf", "bob.txt", "bob.txt"]
+    source = loop(system=tools, after=after).replace('"content": line', '"content": "Open it."')
+    asked = prove(program(source, lines)).after.asked
+    assert ["ann.pdf" in str(each.body) for each in asked] == [True, True, False, False]
+    assert [each.thinking_replayed for each in asked] == [0, 1, 0, 1]
