@@ -8,7 +8,7 @@ from codemods.analysis.flow import GETTERS, aliases
 from codemods.analysis.lists import is_fresh
 from codemods.analysis.places import constructions
 from codemods.analysis.symbols import Instance, inheritance, resolve
-from codemods.analysis.syntax import called_name, class_of, parent
+from codemods.analysis.syntax import called_name, class_of
 
 
 class Holders:
@@ -18,14 +18,22 @@ class Holders:
         self._kinds = set.intersection(*each) if each else set()
         self._bases = {base for kind in self._kinds for base in inheritance(kind)}
         # A new object that looks its history up, or loads it, goes on with an old one.
-        self.start_anew = len(own) == len(roots) and not any(
-            called_name(parent(root)) in GETTERS for root in roots
-        )
+        self.start_anew = len(own) == len(roots) and not any(map(_is_looked_up, roots))
 
     def include(self, owner: ast.AST) -> bool:
         if is_own(owner) and class_of(owner) in self._bases:
             return True
         return not self._kinds.isdisjoint(kinds_of(owner))
+
+
+def _is_looked_up(root: ast.AST) -> bool:
+    """Whether an object may take the list from a table."""
+    found = (
+        use
+        for use in aliases(root)
+        if isinstance(use, ast.Subscript) or called_name(use) in GETTERS
+    )
+    return any(isinstance(later, ast.Attribute) for use in found for later in aliases(use))
 
 
 def kinds_of(node: ast.AST) -> set[ast.ClassDef]:

@@ -9,6 +9,7 @@ from codemods.analysis.decorators import is_cached
 from codemods.analysis.flow import Value, aliases
 from codemods.analysis.histories import Send, leading_to
 from codemods.analysis.holders import Holders
+from codemods.analysis.libraries import external_names
 from codemods.analysis.lists import is_kept
 from codemods.analysis.memo import settled, spend
 from codemods.analysis.modules import module_of
@@ -213,7 +214,14 @@ def _may_be_tool(function: Function) -> bool:
     is_looked_up = any(
         isinstance(call, ast.Call) and not any(map(string, call.args[1:2])) for call in lookups
     )
-    return is_looked_up or bool(getattr(function, "decorator_list", ())) or _is_handed_out(function)
+    is_registered = bool(getattr(function, "decorator_list", ())) or _is_handed_out(function)
+    return is_looked_up or is_registered or _is_thread_body(function)
+
+
+def _is_thread_body(function: Function) -> bool:
+    owner = parent(function)
+    bases = owner.bases if isinstance(owner, ast.ClassDef) and last_name(function) == "run" else ()
+    return any("threading.Thread" in external_names(base) for base in bases)
 
 
 def _is_rerun_script(node: ast.AST) -> bool:

@@ -677,6 +677,7 @@ def _keys_of(lifetime: Lifetime) -> Iterator[ast.Name]:
 
 def _put_in(change: ast.AST) -> list[ast.expr]:
     if isinstance(change, ast.Call):
-        return change.args
+        given_all = [*change.args, *(keyword.value for keyword in change.keywords)]
+        return [part.body if isinstance(part, ast.Lambda) else part for part in given_all]
     given = parent(change).value if is_augmented(change) else assigned(change)
     return list(filter(None, [given, getattr(change, "slice", None)]))

@@ -110,6 +110,9 @@ CHANGING = {
     + ask('"Hi."', sent='[user("First.")]')
     + ask('"Hi."'),
     "a key function": chat("max(DOCS, key=lambda doc: doc == line)", DOCS),
+    "a sort in place": chat(
+        "str(out)", DOCS, "out = list(DOCS)\nout.sort(key=lambda d: d == line)"
+    ),
     "a mapped function": chat('re.sub("x", tick, "x")', f"def tick(_):\n    return {TICK}"),
     "a conditional result": chat(
         "find(line)",
