@@ -26,6 +26,7 @@ CHANGERS |= {"insort_left", "insort_right", "setitem", "delitem", "iadd", "iconc
 CHANGERS |= {"setattr", "delattr", *MUTATORS - {"add", "remove"}}
 READERS = {"len", "print", "pprint", "pp", "pformat", "str", "repr", "ascii", "bool", "type", "id"}
 READERS |= {"format", "isinstance", "hasattr", "any", "all", "sum", "getsizeof", "is_dataclass"}
+READERS |= {"set", "frozenset"}  # they can hold no message and no block
 LOG_METHODS = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log", "trace"}
 LOGGERS = ("logging", "loguru", "structlog")
 PRINTERS = ("rich", "click", "typer", "streamlit")
@@ -77,6 +78,8 @@ def only_reads(call: ast.Call) -> bool:
         return True
     for dotted in library_names(call.func):
         package, name = package_of(dotted), dotted.rpartition(".")[2]
+        if dotted == "jsonschema.validate":
+            return True
         is_logger = package in LOGGERS or dotted.startswith("flask.")
         if (is_logger and name in LOG_METHODS) or (package in PRINTERS and name in PRINT_METHODS):
             return True

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator, Mapping
-from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from codemods.analysis.flow import (
@@ -15,25 +14,38 @@ from codemods.analysis.flow import (
 )
 from codemods.analysis.helpers import helper_called, is_prefix
 from codemods.analysis.known_calls import (
-    CHANGERS,
     MUTATORS,
     READING_METHODS,
     is_foreign,
-    library_names,
-    only_reads,
-    serialises,
     standard_name,
+)
+from codemods.analysis.library_uses import (
+    DEEP_COPIES,
+    SHALLOW_COPIES,
+    into_callback,
+    through_library,
 )
 from codemods.analysis.memo import remembered, spend
 from codemods.analysis.modules import module_of
 from codemods.analysis.places import member_accesses, twins
+from codemods.analysis.reach import (
+    OWN_FIELDS,
+    SAME_REPLY,
+    Depth,
+    End,
+    Kind,
+    Reach,
+    Step,
+    through_field,
+    through_key,
+    through_pattern,
+)
 from codemods.analysis.requests import request_at
 from codemods.analysis.symbols import callees, callers, is_self, references, resolve
 from codemods.analysis.syntax import (
     Def,
     Function,
     called_name,
-    contains,
     function_of,
     is_decorated,
     is_store,
@@ -48,73 +60,21 @@ from codemods.analysis.syntax import (
 from codemods.analysis.thinking import reaches_thinking
 from codemods.analysis.variables import is_augmented
 
+__all__ = [
+    "SERIALISERS",
+    "Depth",
+    "Kind",
+    "Reach",
+    "Use",
+    "every_use",
+    "holders_of",
+    "moves_cache_marker",
+    "uses_of",
+]
+
 MAX_WRAPS = 5
-SHALLOW_COPIES = {"list", "tuple", "dict", "sorted", "reversed", "iter", "filter", "copy"}
-SHALLOW_COPIES |= {"deque", "islice", "chain", "OrderedDict", "sample"}
-PICKERS = {"next", "min", "max", "choice"}
-DEEP_COPIES = {"deepcopy", "model_dump", "model_copy", "to_dict", "to_param", "asdict"}
 SERIALISERS = {"dump", "dumps", "safe_dump", "model_dump_json", "to_json"}
-# The API's own fields that hold no block, and the SDK's ways to the same reply.
-PLAIN_FIELDS = {"role", "type", "text", "name", "id", "tool_use_id", "is_error", "thinking"}
-PLAIN_FIELDS |= {"stop_reason", "stop_sequence", "stop_details", "usage", "model", "index"}
-PLAIN_FIELDS |= {"text_stream", "partial_json", "parsed_output", "headers", "status_code"}
 PLAIN_METHODS = {"get_final_text", "until_done", "close", "aclose", "raise_for_status"}
-SAME_REPLY = {"get_final_message", "current_message_snapshot", "message", "parse", "json"}
-EVENT_BLOCKS = {"content_block", "delta"}
-OWN_FIELDS = "*"  # as a key: the container is a copy of a message or block, with the API's fields
-
-
-class Depth(IntEnum):
-    LIST = 0
-    MESSAGE = 1  # or a reply, its stream, or an event of that
-    CONTENT = 2
-    BLOCK = 3
-    DETAIL = 4  # such as a tool's input
-
-
-class Reach(NamedTuple):
-    """An expression that is part of the object, or a container of the program's around one."""
-
-    node: ast.AST
-    depth: Depth
-    wraps: tuple[Key, ...] = ()  # the keys from the outermost container in
-    for_thinking: bool = False  # it follows where thinking gets to, also in copies
-
-    def at(self, node: ast.AST) -> "Reach":
-        return self._replace(node=node)
-
-    def inside(self, node: ast.AST, key: Key) -> "Reach":
-        return self._replace(node=node, wraps=(key, *self.wraps))
-
-    def item(self, node: ast.AST) -> "Reach":
-        if self.wraps:
-            return self._replace(node=node, wraps=self.wraps[1:])
-        return self._replace(node=node, depth=Depth(min(self.depth + 1, Depth.DETAIL)))
-
-    def copy(self, node: ast.AST) -> "Reach":
-        """A new container with the same items."""
-        if self.wraps:
-            is_placed = isinstance(self.wraps[0], int)  # a copy may be in another order
-            return self.item(node).inside(node, None) if is_placed else self.at(node)
-        has_fields = self.depth in (Depth.MESSAGE, Depth.BLOCK)
-        return self.item(node).inside(node, OWN_FIELDS if has_fields else None)
-
-
-class Kind(Enum):
-    CHANGED = auto()
-    SENT = auto()  # to Claude
-    SAVED = auto()  # serialised, which changes nothing
-    RETURNED = auto()  # to a caller that is out of sight
-    ESCAPED = auto()  # to code that cannot be followed
-
-
-class End(NamedTuple):
-    node: ast.AST
-    kind: Kind
-    depth: Depth
-
-
-Step = Reach | End
 
 
 class Use(NamedTuple):
@@ -210,7 +170,7 @@ def _through_parent(reach: Reach, outer: ast.AST) -> Iterator[Step]:
     node = reach.node
     match outer:
         case ast.Subscript() | ast.Attribute() if outer.value is node:
-            yield from _through_field(reach, outer)
+            yield from through_field(reach, outer)
         case ast.For() | ast.AsyncFor() | ast.comprehension() if outer.iter is node:
             is_stream = reach.depth is Depth.MESSAGE and not reach.wraps
             yield reach.at(outer.target) if is_stream else reach.item(outer.target)
@@ -240,95 +200,9 @@ def _through_parent(reach: Reach, outer: ast.AST) -> Iterator[Step]:
             yield from _to_callers(reach, outer)
         case ast.Match():
             for case in outer.cases:
-                yield from _through_pattern(reach, case.pattern)
+                yield from through_pattern(reach, case.pattern)
         case _:
             yield from map(reach.at, next_aliases(node))
-
-
-def _through_pattern(reach: Reach, pattern: ast.pattern) -> Iterator[Step]:
-    parts: list[tuple[Key, ast.pattern]] = []
-    match pattern:
-        case ast.MatchAs():
-            yield from map(reach.at, _captured(pattern, pattern.name))
-            yield from _through_pattern(reach, pattern.pattern) if pattern.pattern else ()
-        case ast.MatchOr():
-            for option in pattern.patterns:
-                yield from _through_pattern(reach, option)
-        case ast.MatchSequence():
-            parts = [(None, inner) for inner in pattern.patterns]
-        case ast.MatchMapping():
-            parts = list(zip(map(key_of, pattern.keys), pattern.patterns, strict=True))
-            yield from map(reach.copy, _captured(pattern, pattern.rest))
-        case ast.MatchClass():
-            parts = list(zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True))
-            for inner in pattern.patterns:  # as in `list(blocks)`, which is the subject itself
-                yield from _through_pattern(reach, inner)
-    for key, inner in parts:
-        if isinstance(inner, ast.MatchStar):
-            yield from map(reach.copy, _captured(inner, inner.name))
-            continue
-        for step in _read(reach, inner, key):
-            yield from _through_pattern(step, inner) if isinstance(step, Reach) else [step]
-
-
-def _captured(pattern: ast.pattern, name: str | None) -> Iterator[ast.AST]:
-    module = module_of(pattern)
-    scope = function_of(pattern) or module.tree
-    for use in module.names.get(name, ()) if name else ():
-        is_read = isinstance(use, ast.Name) and (not is_store(use) or is_augmented(use))
-        if is_read and contains(scope, use):
-            yield use
-
-
-def _through_field(reach: Reach, field: ast.Subscript | ast.Attribute) -> Iterator[Step]:
-    is_loaded = isinstance(field.ctx, ast.Load)
-    if not is_loaded and not reach.wraps:
-        yield End(field, Kind.CHANGED, reach.depth)
-    elif not is_loaded and not _may_grow_in_place(field):
-        return
-    elif isinstance(field, ast.Attribute):
-        yield from _through_attribute(reach, field, field.attr)
-    elif isinstance(field.slice, ast.Slice):
-        yield reach.copy(field)
-    else:
-        yield from _read(reach, field, key_of(field.slice))
-
-
-def _may_grow_in_place(target: ast.AST) -> bool:
-    """`+=` changes a list that a container holds, but replaces a string or a number."""
-    return is_augmented(target) and not isinstance(
-        parent(target).value, ast.Constant | ast.JoinedStr
-    )
-
-
-def _through_attribute(reach: Reach, read: ast.AST, name: str | None) -> Iterator[Step]:
-    """A method that is taken without being called can be called anywhere."""
-    is_list = not reach.wraps and reach.depth in (Depth.LIST, Depth.CONTENT)
-    if name == "__dict__":
-        yield reach.at(read)
-    elif name in MUTATORS and not reach.wraps:
-        yield End(read, Kind.CHANGED, reach.depth)
-    elif name in (*GETTERS, "__getitem__", "__iter__", "copy") or (is_list and name is None):
-        yield End(read, Kind.ESCAPED, reach.depth)
-    elif name not in ("__class__", "maxlen"):
-        yield from _read(reach, read, name)
-
-
-def _read(reach: Reach, item: ast.AST, key: Key) -> Iterator[Step]:
-    if reach.wraps:
-        held = reach.wraps[0]
-        is_plain = held == OWN_FIELDS and key in PLAIN_FIELDS
-        is_from_end = isinstance(key, int) and key < 0
-        if not is_plain and (held in (None, OWN_FIELDS, key) or key is None or is_from_end):
-            yield reach.item(item)
-    elif key in ("signature", "data") and reach.for_thinking:
-        yield End(item, Kind.ESCAPED, Depth.BLOCK)  # a thinking block is being rebuilt
-    elif reach.depth is Depth.MESSAGE and key in SAME_REPLY:
-        yield reach.at(item)
-    elif reach.depth is Depth.MESSAGE and key in EVENT_BLOCKS:
-        yield reach._replace(node=item, depth=Depth.BLOCK)
-    elif key not in PLAIN_FIELDS or reach.depth is Depth.DETAIL:
-        yield reach.item(item)
 
 
 def _through_method(reach: Reach, call: ast.Call) -> Iterator[Step]:
@@ -336,7 +210,7 @@ def _through_method(reach: Reach, call: ast.Call) -> Iterator[Step]:
     if name in MUTATORS and not reach.wraps:
         yield End(call, Kind.CHANGED, reach.depth)
     if name in GETTERS:
-        yield from _read(reach, call, key_of(call.args[0]) if call.args else None)
+        yield from through_key(reach, call, key_of(call.args[0]) if call.args else None)
     elif name == "popitem":
         yield reach.item(call).inside(call, 1)
     elif name == "items":
@@ -348,7 +222,7 @@ def _through_method(reach: Reach, call: ast.Call) -> Iterator[Step]:
     elif name == "copy" or (name == "model_copy" and not keyword(call, "deep")):
         yield reach.copy(call) if name == "copy" or not reach.for_thinking else reach.at(call)
     elif name == "sort":
-        yield from _into_callback(reach, keyword(call, "key"))
+        yield from into_callback(reach, keyword(call, "key"))
     elif name in DEEP_COPIES or name == "dict":
         yield from [reach.at(call)] if reach.for_thinking else []
     elif name in SERIALISERS:
@@ -368,9 +242,9 @@ def _through_call(reach: Reach, call: ast.Call, given: ast.AST | None) -> Iterat
     elif callees(call):
         yield from _into_parameters(reach, call, given)
     elif isinstance(given, ast.Starred):
-        yield from _through_library(reach.item(given), call, None)
+        yield from through_library(reach.item(given), call, None)
     elif standard_name(call) or receiver is None or is_foreign(receiver):
-        yield from _through_library(reach, call, given)
+        yield from through_library(reach, call, given)
     elif name in ("append", "appendleft", "insert"):
         yield from _put_into(receiver, reach, None)
     elif name in ("extend", "extendleft", "update") and not last_name(given):
@@ -378,58 +252,7 @@ def _through_call(reach: Reach, call: ast.Call, given: ast.AST | None) -> Iterat
     elif name == "update":
         yield from _put_into(receiver, reach, last_name(given))
     else:
-        yield from _through_library(reach, call, given)
-
-
-def _through_library(reach: Reach, call: ast.Call, given: ast.AST | None) -> Iterator[Step]:
-    name, is_first = standard_name(call), reach.node in call.args[:1]
-    if name in ("sorted", "min", "max", "filter", "map"):
-        yield from _into_callback(reach, keyword(call, "key") or call.args[0])
-    if name in CHANGERS and is_first and not reach.wraps:
-        yield End(call, Kind.CHANGED, reach.depth)
-    elif name in ("dict", "OrderedDict") and last_name(given):
-        yield reach.inside(call, last_name(given))
-    elif name in SHALLOW_COPIES:
-        yield reach.copy(call)
-        if name in ("dict", "OrderedDict") and reach.wraps[1:2] in ((1,), (None,)):
-            yield reach.item(call).item(call).inside(call, None)  # it may be given pairs
-    elif name == "map" and (_callbacks(call.args[0]) or _is_reader(call.args[0])):
-        yield from [reach.copy(call)] if _callbacks(call.args[0]) else []
-    elif name in ("enumerate", "zip"):
-        position = 1 if name == "enumerate" else None
-        yield reach.item(call).inside(call, position).inside(call, None)
-    elif name == "vars" or (name in ("next", "getattr") and not is_first):
-        yield reach.at(call)
-    elif name == "getattr":
-        yield from _through_attribute(reach, call, string(call.args[1]))
-    elif name in PICKERS:
-        is_among_others = given is not None or (name != "next" and len(call.args) > 1)
-        yield from [reach.at(call)] if is_among_others else _read(reach, call, None)
-    elif name == "sum" and len(call.args) > 1:
-        yield reach.item(call).copy(call)  # it joins lists
-    elif name in DEEP_COPIES:
-        yield from [reach.at(call)] if reach.for_thinking else []
-    elif serialises(call):
-        yield End(call, Kind.SAVED, reach.depth)
-    elif not only_reads(call):
-        is_spread = given is not None and not last_name(given)
-        yield End(call, Kind.ESCAPED, reach.item(call).depth if is_spread else reach.depth)
-
-
-def _callbacks(function: ast.AST | None) -> list[Function]:
-    return [each for each in resolve(function) if isinstance(each, Function)] if function else []
-
-
-def _is_reader(function: ast.AST) -> bool:
-    return not {"builtins.str", "builtins.repr", "builtins.len"}.isdisjoint(library_names(function))
-
-
-def _into_callback(reach: Reach, callback: ast.AST | None) -> Iterator[Step]:
-    """`map`, `filter` and a `key` give each item to a function."""
-    for function in _callbacks(callback) if callback is not reach.node else ():
-        yield from (reach.item(each) for each in parameters(function) if not is_self(each))
-        if rest := function.args.vararg:
-            yield reach.item(rest).inside(rest, None)
+        yield from through_library(reach, call, given)
 
 
 def _asks_prefix(call: ast.Call) -> bool:
@@ -443,7 +266,7 @@ def _into_parameters(reach: Reach, call: ast.Call, given: ast.AST | None) -> Ite
         arguments = function.args
         if isinstance(given, ast.keyword) and given.arg is None:
             for parameter in (*arguments.args, *arguments.kwonlyargs):
-                yield from _read(reach, parameter, parameter.arg) if reach.wraps else ()
+                yield from through_key(reach, parameter, parameter.arg) if reach.wraps else ()
             yield from [reach.copy(arguments.kwarg)] if arguments.kwarg else []
         elif isinstance(given, ast.keyword) and arguments.kwarg:
             yield reach.inside(arguments.kwarg, given.arg)
@@ -470,9 +293,16 @@ def _to_callers(reach: Reach, outer: ast.AST) -> Iterator[Step]:
         return
     else:
         yield from map(reach.at, following or calls)
-    if not (following or calls):
+    mappings = _mappings(function) if isinstance(function, Def) else []
+    yield from (reach.inside(call, None) for call in mappings)
+    if not (following or calls or mappings):
         is_lost = function is not None and _is_called_unseen(function)
         yield End(outer, Kind.ESCAPED if is_lost else Kind.RETURNED, reach.depth)
+
+
+def _mappings(function: Def) -> list[ast.AST]:
+    given = (use for use in references(function) if standard_name(parent(use)) == "map")
+    return [parent(use) for use in given if function in resolve(use)]
 
 
 def _is_called_unseen(function: Function) -> bool:

@@ -19,6 +19,8 @@ EDITS = {
     "the end of a tuple": '(None, messages[0])[-1]["content"] = "x"',
     "after a star": '*_, held = None, None, messages[0]\nheld["content"] = "x"',
     "a sort key": 'sorted(messages[:1], key=lambda held: held.update(content="x") or 0)',
+    "a mapped function": "def same(held):\n    return held\n"
+    'next(map(same, messages))["content"] = "x"',
     "joined lists": 'sum([messages], [])[0]["content"] = "x"',
     "a default": 'next(iter(()), messages[0])["content"] = "x"',
     "a block's vars": 'vars(messages[1]["content"][1])["text"] = "x"',
@@ -42,6 +44,7 @@ READS = {
     "a pattern": "for block in reply.content:\n    match block:\n"
     "        case anthropic.types.TextBlock(text=text):\n            print(text)",
     "a mapped reader": 'def show(held):\n    return held["role"]\nprint(*map(show, messages))',
+    "mapped copies": 'next(map(lambda held: {"a": held["role"]}, messages))["a"] = set(tools[0])',
     "a template": 'print("{}".format(messages), ", ".join(map(str, tools)))',
     "a renamed library": "from json import dumps as as_text\nas_text(messages, default=str)",
     "a tool's name": f'{LOAD}\nplugin.info([each["name"] for each in tools])',
