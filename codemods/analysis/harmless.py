@@ -2,12 +2,12 @@
 
 import ast
 
+from codemods.analysis.births import is_reset
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.cuts import follows_server_summary
 from codemods.analysis.edits import follows_request
 from codemods.analysis.flow import Value, origins
 from codemods.analysis.histories import Derivation, Entry
-from codemods.analysis.lifetime import is_reset
 from codemods.analysis.memo import settled, spend
 from codemods.analysis.replies import entry_echoes
 from codemods.analysis.requests import request_at

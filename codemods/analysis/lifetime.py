@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from functools import cached_property
 
-from codemods.analysis.births import births_of, is_reset, skips_rest, starts_anew
+from codemods.analysis.births import births_of, skips_rest, starts_anew
 from codemods.analysis.decorators import is_cached
 from codemods.analysis.flow import Value, aliases
 from codemods.analysis.histories import Send, leading_to
@@ -31,8 +31,6 @@ from codemods.analysis.syntax import (
     statement_of,
     string,
 )
-
-__all__ = ["CONSTRUCTORS", "Lifetime", "first_time_tests", "is_reset"]
 
 # Python itself calls these, once for each object.
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__enter__", "__aenter__")
