@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .content import Json, without_thinking
+from .content import THINKING, Json, without_thinking
 from .prompts import as_marked
 from .recent import Recent
 from .records import Damaged, Record, Records
@@ -247,10 +247,11 @@ class _Recorder:
         if secret and not self.is_settled:
             self.is_settled = True
             if _is_checked(model, self.draft.previous):
-                await self._save(secret)
+                is_first = event.get("index", 0) == 0
+                await self._save(secret, is_first and content[0]["type"] in THINKING)
         return self.is_settled and not self.engine.on_transformations
 
-    async def _save(self, secret: str) -> None:
+    async def _save(self, secret: str, thinks_first: bool) -> None:
         draft, records = self.draft, self.engine.records
         sent = Transcript(
             draft.opening,
@@ -258,6 +259,7 @@ class _Recorder:
             draft.body["model"],
             draft.has_warned,
             draft.is_overdue,
+            thinks_first,
         )
         in_thread = draft.channel.is_async and records.is_lasting
         is_whole = bool(self.engine.policies)  # marked messages will be sent from it

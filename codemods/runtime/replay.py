@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from .content import blocks
+from .content import THINKING, blocks
 from .transcript import Draft, Entry, Policy, Whereabouts
 from .turns import Turn
 
@@ -27,11 +27,19 @@ def replay(draft: Draft, reply_at: int, policies: Sequence[Policy]) -> None:
     else:  # no policy would ever take these earlier forms out of view
         explained, entries = None, list(takewhile(lambda e: not e.instead, entries))
     if explained is not None:
-        draft.entries = explained + [Entry(turn) for turn in later]
+        # Thinking is also bound to what stands ahead of it in its own message.
+        is_spoiled = draft.previous.thinks_first and _thinks_late(later[0])
+        draft.entries = explained + [Entry(turn, is_bare=is_spoiled) for turn in later]
+        if is_spoiled:
+            draft.warn("a block was put ahead of a reply's thinking")
         return
     kept, count = _untouched(entries, earlier)
     draft.entries = kept + [Entry(turn, is_bare=True) for turn in draft.turns[count:]]
     draft.warn(f"the history was changed from messages[{count}] on, after it was sent")
+
+
+def _thinks_late(reply: Turn) -> bool:
+    return bool(reply.thinking) and blocks(reply.message)[0]["type"] not in THINKING
 
 
 def _explained(

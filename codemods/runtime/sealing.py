@@ -46,6 +46,7 @@ def seal(
     opening = sent.opening
     header: Json = {"model": sent.model, "betas": sorted(opening.betas)}
     header |= {"warned": sent.has_warned, "overdue": sent.is_overdue}
+    header["thinks_first"] = sent.thinks_first
     if parent and any(isinstance(part, list) for part in parts):
         header["parent"] = [parent.key, parent.cipher_key.hex()]
     inherited = parent.transcript.opening if parent and "parent" in header else None
@@ -189,5 +190,5 @@ def _decoded(
         fields, standing, declared = header["opening"]
         opening = Opening(fields, Standing(*standing), tuple(declared))
     opening = replace(opening, betas=frozenset(header["betas"]))
-    flags = header["warned"], header["overdue"]
+    flags = header["warned"], header["overdue"], header.get("thinks_first", False)
     return Transcript(opening, entries, header["model"], *flags), lines

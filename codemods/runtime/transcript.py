@@ -85,6 +85,7 @@ class Transcript:
     model: str = ""  # as the program named it
     has_warned: bool = False
     is_overdue: bool = False  # a summary was due, and failed
+    thinks_first: bool = False  # its reply began with thinking
 
 
 class Channel(Protocol):

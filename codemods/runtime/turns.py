@@ -47,10 +47,14 @@ class Turn:
             content = list(map(_without_nulls, source["content"]))
             marked = {**source, "content": content}
             message = {**source, "content": unmarked(content)}
-        signatures, compared = [], []
+        signatures: list[str] = []
+        compared: list[Json] = []
+        places = ""  # of thinking that follows text, since it is bound to that too
         for block in blocks(message):
             if block["type"] in THINKING:
                 signatures.append(_signature(block))
+                if compared and compared[-1]["type"] == "text":
+                    places += f" {len(compared)}"
             elif "text" in block:
                 compared.append({**block, "text": block["text"].strip()})
             else:
@@ -59,7 +63,7 @@ class Turn:
             marked, message = without_thinking(marked), without_thinking(message)
             signatures = []
         marked = message if marked == message else marked
-        thinking = digest("".join(signatures)) if signatures else ""
+        thinking = digest("".join(signatures) + places) if signatures else ""
         encoded = canonical({**message, "content": compared})
         length = len(encoded) + sum(map(len, signatures))
         return cls(hashed(encoded), thinking, message, marked, source, length)

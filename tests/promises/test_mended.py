@@ -275,3 +275,21 @@ def test_a_summary_counts_as_a_whole_message_but_its_tools_as_updates():
     )
     assert 10 < bare[0] == with_tools[0] < 30
     assert bare[1] == 0 and with_tools[1] > len(FILLER) // 4
+
+
+@pytest.mark.parametrize("is_restarted", [False, True])
+@pytest.mark.parametrize("place", [-1, -3])
+@pytest.mark.parametrize(
+    "edit", [list.reverse, lambda content: content.insert(0, {"type": "text", "text": "[bot]"})]
+)
+def test_a_block_ahead_of_thinking_gets_no_400(edit, place, is_restarted, tmp_path):
+    loop = Loop(store=f"sqlite:///{tmp_path}/ledger.db")
+    for words in "abc":
+        loop.ask(words)
+    edit(loop.history[place]["content"])
+    if is_restarted:
+        forget_everything()
+    kept = loop.ask("d").thinking_replayed
+    assert kept == (2 if place == -1 else 1)
+    assert loop.ask("e").thinking_replayed == kept + 1
+    assert not loop.refusals
