@@ -277,7 +277,8 @@ class Conversation:
     def _is_throwaway(self, made: ast.AST) -> bool:
         """Whether a list holds one turn only: it is neither kept nor saved."""
         is_saved = any(echo.into is None and echo.replays for echo in self.echoes)
-        if is_saved or len(aliases(made)) == 1 or _is_handed_on(made):
+        is_unnamed = len(aliases(made)) == 1 and not isinstance(parent(made), ast.BinOp)
+        if is_saved or is_unnamed or _is_handed_on(made):
             return False
         is_loaded = made in self.homes and not is_fresh(made) and not is_kept(made)
         return is_loaded or self.is_view(made)

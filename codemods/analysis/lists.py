@@ -63,8 +63,10 @@ def grows(made: ast.AST) -> bool:
 
 def is_template(made: ast.AST) -> bool:
     """A constant, such as few-shot examples. It belongs to no one conversation."""
-    if not isinstance(made, ast.List) or not made.elts or grows(made):
+    if not isinstance(made, ast.List) or grows(made):
         return False
+    if not made.elts:  # `list(seed or [])`
+        return isinstance(parent(made), ast.BoolOp) and copied(parent(parent(made))) is parent(made)
     return any(isinstance(n, ast.Name) and _is_constant(n) for n in aliases(made)[1:2])
 
 
@@ -83,4 +85,5 @@ def starts_from_template(made: ast.AST) -> bool:
         case _:
             parts = list(filter(None, [copied(made)]))
     found = [origin.node for part in parts for origin in origins(Value(part))]
+    found = [node for node in found if not isinstance(node, ast.Constant)]
     return bool(found) and all(map(is_template, found)) and (grows(made) or is_kept(made))

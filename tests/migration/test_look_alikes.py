@@ -153,3 +153,48 @@ def test_it_is_left_alone(program, store, name):
 
 def test_other_libraries_are_not_claude(program):
     assert program(OTHER_LIBRARIES).check() == []
+
+
+def test_a_copy_of_an_empty_seed_is_a_new_history(program):
+    made = program(
+        """
+        import sys, anthropic
+        def run(task, prompt, seed=None):
+            log = list(seed or [])
+            log.append({"role": "user", "content": f"Do {task}"})
+            for _ in range(3):
+                reply = anthropic.Anthropic().messages.create(
+                    model="claude-opus-5-6", max_tokens=9, system=prompt, messages=log
+                )
+                log.append({"role": "assistant", "content": reply.content})
+                log.append({"role": "user", "content": "Go on."})
+        for line in sys.stdin:
+            run(line, f"You work on {line}")
+    """,
+        "ab",
+    )
+    assert made.check() == []
+    assert made.run().error is None
+
+
+def test_thinking_that_goes_back_for_one_round_does_not_make_a_window_fail(program):
+    source = """
+        import sys, anthropic
+        create = anthropic.Anthropic().messages.create
+        log = []
+        def answer(line):
+            log.append({"role": "user", "content": line})
+            window = log[-3:]
+            first = create(model="claude-opus-5-6", max_tokens=9, messages=window)
+            again = window + [
+                {"role": "assistant", "content": first.content},
+                {"role": "user", "content": "Check that."},
+            ]
+            second = create(model="claude-opus-5-6", max_tokens=9, messages=again)
+            log.append({"role": "assistant", "content": second.content[-1].text})
+        for line in sys.stdin:
+            answer(line)
+    """
+    made = program(source, "abcd")
+    assert {finding.severity for finding in made.check()} == {"warning"}
+    assert not made.run().is_broken
