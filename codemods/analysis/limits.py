@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from codemods.analysis.births import is_own
 from codemods.analysis.conversations import Conversation, is_dumped
 from codemods.analysis.cuts import removals_of
+from codemods.analysis.edits import Target, edits_of, with_helpers
 from codemods.analysis.evidence import Depends, Evidence, is_by_size, is_structural, tests_in
 from codemods.analysis.flow import Value, aliases, origins
 from codemods.analysis.lists import GROWERS, is_fresh
@@ -12,17 +14,20 @@ from codemods.analysis.marks import Mark
 from codemods.analysis.memo import remembered
 from codemods.analysis.syntax import (
     called_name,
+    contains,
     function_of,
     integer,
     is_store,
     keyword,
+    last_name,
     method_call,
+    own_nodes,
     parent,
     receiver_of,
     statement_of,
     subscript_of,
 )
-from codemods.analysis.variables import is_augmented
+from codemods.analysis.variables import is_augmented, variable_of
 from codemods.analysis.ways import is_bypassed
 
 
@@ -77,7 +82,7 @@ def _deque_marks(made: ast.Call, conversation: Conversation) -> Iterator[Mark]:
     size = keyword(made, "maxlen") or made.args[-1]
     if made.args or conversation.is_stored or not is_structural(evidence.of(size)):
         return
-    if _deletes_by_words(conversation):
+    if _withdraws_later(conversation):
         return
     for call in filter(None, map(method_call, aliases(made))):
         if called_name(call) == "append" and (receiver := receiver_of(call)):
@@ -99,7 +104,7 @@ def _mark(cut: ast.AST, conversation: Conversation) -> Mark | None:
         )
         return Mark(receiver, "size_limit", "Compaction") if is_seen_whole else None
     first = _kept_head(cut, conversation) if is_copy else 0
-    if first is None or _deletes_by_words(conversation):
+    if first is None or _withdraws_later(conversation):
         return None
     options = ("discards=True", *([f"keeps_first={first}"] if first else []))
     return Mark(receiver, "size_limit", "Compaction", options=options)
@@ -119,30 +124,60 @@ def _discards(receiver: ast.AST, later: list[ast.AST], conversation: Conversatio
         is_file = all(called_name(root) in ("load", "loads") for root in loaded)
         return is_file and bool(saved) and reached.issuperset(saved)
     growing = [u for u in uses if called_name(method_call(u)) in GROWERS or is_augmented(u)]
-    return bool(growing) and reached.issuperset(growing)
+    is_replaced = _places_of(uses) <= _places_of(reached)
+    return bool(growing) and reached.issuperset(growing) and is_replaced
+
+
+def _places_of(uses: set[ast.AST]) -> set[object]:
+    """The variables, attributes and entries that hold a list."""
+    stores = (use for use in uses if is_store(use) and not isinstance(use, ast.Subscript))
+    return {variable_of(use) if isinstance(use, ast.Name) else last_name(use) for use in stores}
 
 
 def _serves_history(later: list[ast.AST], conversation: Conversation) -> bool:
     """False for a tail that is handed to another conversation, or to a request on the side."""
     asking = {send.request for send in conversation.sends if any(m in send.lists for m in later)}
+    # One helper that stores each reply in whichever list it was given says nothing.
+    into_tail = {echo.content.node for echo in conversation.echoes if echo.into in later}
     for echo in conversation.echoes:
-        goes_back = conversation.is_stored or echo.into not in later
+        goes_back = conversation.is_stored or echo.content.node not in into_tail
         if goes_back and asking.intersection(echo.producers):
             return True
     return False
 
 
 def _is_filtered(later: list[ast.AST], conversation: Conversation) -> bool:
-    """A message that is hidden after the cut would not be missed behind it."""
+    """A message that is hidden or masked after the cut would not be missed behind it."""
     (evidence,) = evidence_for(conversation)
     loops = [d.loop for d in conversation.derivations if d.loop and d.made in later]
     tests = (test for loop in loops for test in tests_in(loop))
-    return not all(is_structural(evidence.of_test(test)) for test in tests)
+    return not all(is_structural(evidence.of_test(test)) for test in tests) or any(
+        _reads_changing_state(loop, conversation) for loop in loops
+    )
 
 
-def _deletes_by_words(conversation: Conversation) -> bool:
-    """Such a deletion could not reach what the limit has discarded, which would stay in view."""
+def _reads_changing_state(converter: ast.AST, conversation: Conversation) -> bool:
+    """Such as a list of words to mask, so that one message may be sent in two ways."""
+    loop = getattr(converter, "generators", [converter])[0]
+    source = set(ast.walk(loop.iter)) if hasattr(loop, "iter") else set()
+    for place in with_helpers(converter):
+        for node in own_nodes(place):
+            is_own_field = isinstance(node, ast.Attribute) and is_own(node.value)
+            is_free = isinstance(node, ast.Name) and not any(
+                contains(place, binding) for binding in variable_of(node).bindings
+            )
+            is_state = (is_free or is_own_field) and node not in conversation.parts
+            if is_state and node not in source and conversation.variation.cause(Value(node)):
+                return True
+    return False
+
+
+def _withdraws_later(conversation: Conversation) -> bool:
+    """A deletion or mask could not reach what the limit has discarded, which stays in view."""
     (evidence,) = evidence_for(conversation)
+    for edit in edits_of(conversation):
+        if edit.target is Target.MESSAGE or Depends.OUTSIDE in evidence.occasion(edit.node):
+            return True
     kept = (d for d in conversation.derivations if d.loop and not conversation.is_view(d.made))
     tests = (test for each in kept for test in tests_in(each.loop or each.made))
     return any(Depends.WORDS in evidence.of_test(test) for test in tests) or any(

@@ -28,6 +28,9 @@ from codemods.analysis.variables import variable_of
 from codemods.rewrite.draft import Draft, Obstacle
 from codemods.rewrite.style import code_of, style_of
 
+OWN_RULES = ("context_management", "extra_body")
+GATHERING = ("isinstance", "get", "getattr", "append", "extend")
+
 
 def guard_cut(
     draft: Draft, cut: ast.AST, conversation: Conversation, history: str, prefix: str
@@ -153,6 +156,8 @@ def guard_blanking(
     for call in calls:
         _require_beside_request(statement_of(call), conversation)
         _require_last_before_request(statement_of(call), conversation)
+    if any(send.argument(name) for send in conversation.sends for name in OWN_RULES):
+        raise Obstacle(edit, "the request may have a clearing rule of its own")
     keep = _results_kept(edit, function, conversation)
     for call in calls:
         draft.guard(statement_of(call), f"not {prefix}.is_checked")
@@ -180,14 +185,32 @@ def _results_kept(edit: ast.AST, function: ast.FunctionDef, conversation: Conver
     loop = parent(statement_of(edit))
     if [mark.helper for mark in marks] != ["cleared"] or not isinstance(loop, ast.For):
         raise Obstacle(edit, "old results are not simply blanked")
-    fields = (node for test in tests_in(function) for node in ast.walk(test))
-    is_picky = any(called_name(n) == "len" or "name" in (last_name(n), string(n)) for n in fields)
-    if is_picky or last_name(marks[0].ahead) != last_name(loop.target):
+    is_loops_own = last_name(marks[0].ahead) == last_name(loop.target)
+    if not is_loops_own or not _takes_all_in_order(function, loop):
         raise Obstacle(edit, "only some old results are blanked")
     keep = _tail_length(loop.iter)
     if keep is None or not _is_constant(keep, conversation.requests[0].call):
         raise Obstacle(edit, "the number of results to keep is not a constant")
     return keep
+
+
+def _takes_all_in_order(function: ast.FunctionDef, loop: ast.For) -> bool:
+    """Whether nothing but roles and types, and the loop's own slice, picks the results."""
+    tested = {node for test in tests_in(function) for node in ast.walk(test)}
+    for node in (inner for statement in function.body for inner in ast.walk(statement)):
+        match node:
+            case ast.Slice(step=step) if step or parent(node) is not loop.iter:
+                return False
+            case ast.Subscript(slice=index) if not isinstance(index, ast.Slice):
+                if string(index) is None:
+                    return False
+            case ast.Call() if called_name(node) not in GATHERING:
+                return False
+            case ast.Break() | ast.Return() | ast.While():
+                return False
+        if node in tested and {last_name(node), string(node)} & {"name", "id", "tool_use_id"}:
+            return False
+    return True
 
 
 def clearing_edits(keep: ast.expr, indent: str) -> str:

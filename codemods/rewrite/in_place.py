@@ -81,7 +81,6 @@ def by_prefix(
         return
 
     birth = _birth(conversation)
-    _require_no_overlap(conversation, birth)
     history, prefix = code_of(birth), _name_beside(birth)
     options = list(_options(conversation, settings, needs))
     shortening = [cause for cause in causes if cause.need in SHORTENING]
@@ -184,14 +183,6 @@ def _birth(conversation: Conversation) -> ast.AST:
         if is_first and not isinstance(parent(statement_of(home)), ast.ClassDef):
             return target
     raise Obstacle(first, "the list has no single place of birth")
-
-
-def _require_no_overlap(conversation: Conversation, birth: ast.AST) -> None:
-    """An update must stand just before its own reply, which a second task could come between."""
-    for request in conversation.requests:
-        is_local = isinstance(birth, ast.Name) and function_of(birth) is function_of(request.call)
-        if not is_local and isinstance(function_of(request.call), ast.AsyncFunctionDef):
-            raise Obstacle(request.call, "two requests on this list may overlap")
 
 
 def _takes_new_attribute(owner: ast.ClassDef) -> bool:

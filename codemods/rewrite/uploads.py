@@ -4,8 +4,21 @@ import ast
 from itertools import takewhile
 
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.flow import aliases, next_aliases
+from codemods.analysis.lists import GROWERS
 from codemods.analysis.symbols import means_the_same
-from codemods.analysis.syntax import ancestors, entry, function_of, keyword, parent, statement_of
+from codemods.analysis.syntax import (
+    ancestors,
+    called_name,
+    entry,
+    function_of,
+    is_store,
+    keyword,
+    method_call,
+    parent,
+    statement_of,
+    string,
+)
 from codemods.analysis.variation import fingerprint
 from codemods.rewrite.draft import Draft, Obstacle
 from codemods.rewrite.ledgers import platform_option
@@ -27,6 +40,8 @@ def upload_at_source(
         if not isinstance(d.made, ast.Subscript)
     ):
         raise Obstacle(source, "the message is made again for each request")
+    if _is_read(source, conversation):
+        raise Obstacle(source, "other code reads the file's block")
     if not all(_is_named_at(source, node) for node in (request.clients[0], model)):
         raise Obstacle(source, "the client or model cannot be named here")
     if request.is_async and not isinstance(function_of(source), ast.AsyncFunctionDef):
@@ -53,6 +68,25 @@ def upload_at_source(
         draft.insert_before(statement, f"{name} = {call}")
         call = name
     draft.replace(source, call)
+
+
+def _is_read(source: ast.AST, conversation: Conversation) -> bool:
+    """Whether the source, or a block or message around it, is used for more than sending."""
+    holders = [source]
+    for holder in holders:
+        for use in aliases(holder):
+            outer = parent(use)
+            if isinstance(outer, ast.Dict | ast.List):
+                holders += [outer] if outer not in (*holders, *conversation.lists) else []
+            elif not (is_store(use) or next_aliases(use) or isinstance(use, ast.arg)):
+                call = method_call(use) or outer
+                if called_name(call) not in GROWERS:
+                    return True
+    return any(
+        "source" in map(string, [getattr(part, "slice", None), *getattr(part, "args", [])[:1]])
+        for part in conversation.parts
+        if isinstance(part, ast.Subscript | ast.Call)
+    )
 
 
 def _runs_with_statement(node: ast.AST) -> bool:

@@ -32,22 +32,30 @@ def _marks(cause: Cause, conversation: Conversation) -> Iterator[Mark]:
         for request in conversation.requests:
             yield from _prompt_marks(request, conversation)
     elif cause.need is Need.TOOL_UPDATES:
-        yield from _tool_marks(conversation)
+        yield from _tool_marks(cause.node, conversation)
 
 
-def _tool_marks(conversation: Conversation) -> Iterator[Mark]:
+def _tool_marks(change: ast.AST, conversation: Conversation) -> Iterator[Mark]:
     """For one tool whose definition is filled in anew with data, such as a user's file names."""
+    key = string(getattr(change, "slice", None))
+    field = assigned(change) if key not in (None, "tools") else None
+    sets_data = field is not None and _is_changing_data(Value(field), conversation)
     lists = (given for send in conversation.sends for given in send.argument("tools"))
     listed = (item for each in lists for item in items(each, None, outside=()))
     for tool in (made for item in listed for made in origins(item)):
-        names = [name.node for given in items(tool, "name", outside=()) for name in origins(given)]
-        is_one_tool = isinstance(tool.node, ast.Dict) and bool(names) and all(map(string, names))
-        if is_one_tool and _fills_in_data(tool, conversation):
+        written = filter(None, [entry(tool.node, "name")])
+        given = [*map(tool.at, written), *items(tool, "name", outside=())]
+        names = [name.node for each in given for name in origins(each)]
+        if not names or not all(map(string, names)):
+            continue
+        fields = [tool.at(each.value) for each in getattr(tool.node, "keywords", ())] or [tool]
+        if sets_data or any(_is_changing_data(each, conversation) for each in fields):
             yield Mark(tool.node, "tool_with_data")
 
 
-def _fills_in_data(tool: Value, conversation: Conversation) -> bool:
-    return not is_own_wording([tool], lambda node: not conversation.variation.cause(tool.at(node)))
+def _is_changing_data(value: Value, conversation: Conversation) -> bool:
+    varies = conversation.variation.cause
+    return not is_own_wording([value], lambda node: not varies(value.at(node)))
 
 
 def _adds_own_wording(content: ast.AST, conversation: Conversation) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Literal
@@ -20,7 +20,7 @@ from .sending import (
     log,
     with_edit,
 )
-from .sizes import Load, Size, size_of, summary_tokens, total
+from .sizes import Load, Size, size_of, total
 from .summaries import (
     SURE_TRIGGER,
     Style,
@@ -139,6 +139,9 @@ class Prefix:
     async def _prepare(
         self, client: Any, /, edits: Iterable[Json] = (), **arguments: Any
     ) -> Any:
+        for name in ("system", "tools"):
+            if isinstance(arguments.get(name), Iterator):  # it can be read only once
+                arguments[name] = list(arguments[name])
         body, history = body_of(arguments), arguments["messages"]
         self._is_fake = is_fake(client)
         number = self._begin(body, history)
@@ -266,12 +269,9 @@ class Prefix:
         own = [size_of([body.get("system"), body.get("tools")])]
         kept = revoked = summary = 0
         for at, (message, size) in enumerate(self._sizes):
-            addition = added.get(id(message))
-            if addition and addition.is_summary:
-                summary, changes = summary_tokens(addition.message)
-                revoked += changes
-            elif addition:
-                revoked += 0 if addition.data else size.tokens
+            if addition := added.get(id(message)):
+                summary += size.tokens if addition.is_summary else 0
+                revoked += 0 if addition.is_summary or addition.data else size.tokens
             elif at < first_kept:
                 kept += size.tokens
             else:

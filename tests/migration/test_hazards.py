@@ -358,7 +358,7 @@ def test_tasks_that_share_a_list_get_no_400(program):
         asyncio.run(main())
     """
     made = program(source, ["Ann Bob"] * 3)
-    assert {finding.fix for finding in made.fix()} == {"ledger"}
+    assert {finding.fix for finding in made.fix()} == {"rewrite"}
     after = made.run()
     assert (after.error, after.refusals, len(after.asked)) == (None, [], 6)
 
@@ -413,3 +413,56 @@ def test_a_streamed_text_chat_keeps_its_thinking(program, said):
     """
     proof = prove(program(source, TURNS[:4]), errors_only=False)
     assert proof.outcome == ({"ledger"}, {"with_thinking"}, ALL)
+
+
+@pytest.mark.parametrize(
+    ("gathered", "fix"),
+    [("log", "rewrite"), ("log[3:]", "ledger"), ("log[:-4]", "ledger")],
+)
+def test_the_server_clears_only_where_the_program_spared_no_result(program, gathered, fix):
+    source = f"""
+        import os, anthropic
+        client = anthropic.Anthropic()
+        TOOLS = [{{"name": "read", "input_schema": {{"type": "object"}}}}]
+        def prune(log):
+            turns = [m["content"] for m in {gathered} if m["role"] == "user"]
+            results = [b for blocks in turns if isinstance(blocks, list) for b in blocks]
+            results = [block for block in results if block["type"] == "tool_result"]
+            for block in results[:-1]:
+                block["content"] = "(dropped)"
+        messages = [{{"role": "user", "content": "Read."}}]
+        for n in range(7):
+            prune(messages)
+            reply = client.messages.create(
+                model=os.environ["MODEL"], max_tokens=9, tools=TOOLS, messages=messages
+            )
+            messages.append({{"role": "assistant", "content": reply.content}})
+            done = {{"type": "tool_result", "tool_use_id": reply.content[-1].id, "content": str(n)}}
+            messages.append({{"role": "user", "content": [done]}})
+    """
+    made = program(source, script=lambda: lambda _: [{"type": "tool_use", "name": "read"}])
+    assert prove(made, ("(dropped)",)).fixes == {fix}
+
+
+@pytest.mark.parametrize("image", ["image", 'messages[-2]["content"][0]'])
+def test_code_that_reads_an_images_url_still_can(program, image):
+    source = f"""
+        import os, anthropic
+        client = anthropic.Anthropic()
+        MODEL = os.environ["MODEL"]
+        messages = []
+        for n in range(3):
+            image = {{"type": "image", "source": {{"type": "url", "url": os.environ["CHART_URL"]}}}}
+            messages.append({{"role": "user", "content": [image]}})
+            reply = client.messages.create(model=MODEL, max_tokens=9, messages=messages)
+            messages.append({{"role": "assistant", "content": reply.content}})
+            print({image}["source"]["url"][-9:])
+    """
+    proof = prove(program(source))
+    assert (proof.fixes, proof.after.output) == ({"ledger"}, "chart.png\n" * 3)
+
+
+def test_tools_that_can_be_read_only_once_reach_an_old_model(program):
+    tools = 'TOOLS = [{"name": name, "input_schema": {"type": "object"}} for name in "ab"]'
+    given = '"Hi.", tools=(tool for tool in TOOLS[: 1 + n % 2])'
+    assert prove(program(loop(tools, system=given), TURNS[:4])).fixes == {"rewrite"}

@@ -1,5 +1,7 @@
 """Only a size limit and the program's own wording may come back, and only on evidence."""
 
+import textwrap
+
 import pytest
 
 from tests.migration.harness import ALL, FLOOR, IN_STEPS, prove
@@ -102,6 +104,21 @@ NO_LIMITS = {
     "a window beside a deletion by words": {
         "command": 'messages[:] = [m for m in messages if "1" not in str(m["content"])[:10]]',
         "before": "del messages[:-5]",
+    },
+    "a window beside a mask": {
+        "command": 'messages[0]["content"] = str(messages[0]["content"]).replace("1", "#")',
+        "before": "del messages[:-5]",
+    },
+    "a window that is masked as it is sent": {
+        "top": textwrap.dedent("""
+            banned = []
+            def masked(message):
+                for word in banned if isinstance(message["content"], str) else ():
+                    message = {**message, "content": message["content"].replace(word, "#")}
+                return message
+        """),
+        "command": 'banned.append("1")',
+        "view": "[masked(m) for m in messages[-5:]]",
     },
     "data that is sent with one turn": {
         "top": 'RECORDS = ["Ann earns 90k.", "Bob is an intern."]',
@@ -213,6 +230,20 @@ def test_a_cut_on_one_way_to_the_request_wins_at_once(program):
     assert proof.after.showing("my secret") == [1, 2]
 
 
+def test_a_tail_that_starts_another_conversation_gets_no_mark(program):
+    run = """def run(log):
+    reply = client.messages.create(model=os.environ["MODEL"], max_tokens=9, messages=log)
+    log.append({"role": "assistant", "content": reply.content})
+for line in sys.stdin:
+    messages.append({"role": "user", "content": line})
+    run(messages)
+    post = messages[-2:]
+    post.append({"role": "user", "content": "Write a public post."})
+    run(post)"""
+    proof = prove(program(loop().partition("for n, line")[0] + run, ["my secret", "b", "c"]))
+    assert (proof.marks, proof.after.showing("my secret")) == (set(), [1, 2, 3, 5])
+
+
 @pytest.mark.parametrize("view", ["messages", "messages[-9:]"])
 def test_a_tail_that_is_handed_to_another_conversation_brings_nothing_more(program, view):
     source = loop(CONSULT, system='"Hi."', view=view, after="consult(messages[-2:])")
@@ -277,9 +308,16 @@ def test_a_reader_that_cannot_be_adapted_leaves_the_chat_as_it_is(program, reade
 
 
 @pytest.mark.parametrize("after", ["", "print(len(messages))"], ids=["rewrite", "ledger"])
-def test_data_in_a_tools_definition_leaves_with_it(program, after):
+@pytest.mark.parametrize(
+    "tool",
+    [
+        '{"name": "open", "input_schema": SCHEMA}',
+        'anthropic.types.ToolParam(name="open", input_schema=SCHEMA)',
+    ],
+)
+def test_data_in_a_tools_definition_leaves_with_it(program, tool, after):
     schema = '{"type": "object", "properties": {"file": {"enum": [line.strip()]}}}'
-    tools = f'"Hi.", tools=[{{"name": "open", "input_schema": {schema}}}]'
+    tools = f'"Hi.", tools=[{tool.replace("SCHEMA", schema)}]'
     lines = ["ann.pdf", "ann.pdf", "bob.txt", "bob.txt"]
     source = loop(system=tools, after=after).replace('"content": line', '"content": "Open it."')
     asked = prove(program(source, lines)).after.asked

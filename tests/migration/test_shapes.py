@@ -93,8 +93,7 @@ def test_thinking_that_the_program_prunes_is_cleared_by_the_server(program):
 def test_each_way_to_ask(program, name, echo):
     causes = [PROMPTS["S3"], TOOLS["T3"], CUTS["H1"], *([ECHOES[echo]] if echo in ECHOES else [])]
     proof = proved(program, STORES["attribute"], REQUESTS[name], *causes)
-    under_ledger = ("kwargs", "wrapper", "count_tokens", "async", "async stream", "to_thread")
-    is_in_place = echo == "whole" and name not in under_ledger
+    is_in_place = echo == "whole" and name not in ("kwargs", "wrapper", "count_tokens")
     assert (proof.fixes, proof.thinking) == ({"rewrite" if is_in_place else "ledger"}, IN_STEPS)
     # A wrapper's prompt counts as data, and what may be withdrawn is never summarised.
     assert bool(proof.after.summaries) == (name != "wrapper")

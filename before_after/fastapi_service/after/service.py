@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 
 from append_only.ledger import Ledger
+from append_only.prompts import with_data
 
 LEDGER = Ledger()
 
@@ -44,7 +45,10 @@ async def chat(chat_id: str, question: Question) -> str:
     response = await client.messages.create(
         model=MODEL,
         max_tokens=1024,
-        system=f"You help in a web shop.\n\nThe customer is on {question.page}.",
+        system=with_data(
+            f"You help in a web shop.\n\nThe customer is on {question.page}.",
+            fixed_paragraphs=1,
+        ),
         messages=load(chat_id),
     )
     save(chat_id, "assistant", [block.to_dict() for block in response.content])

@@ -13,7 +13,10 @@ def summarise(client, older):
         system=SUMMARY_PROMPT,
         messages=[{"role": "user", "content": transcript}],
     )
-    return "".join(block.text for block in response.content if hasattr(block, "text"))
+    return next(
+        (block for block in response.content if hasattr(block, "text")),
+        response.content[0],
+    ).text
 
 
 def shrink(client, history):

@@ -9,6 +9,7 @@ import anthropic
 
 from append_only.compaction import Compaction, size_limit
 from append_only.ledger import Ledger
+from append_only.prompts import with_data
 
 LEDGER = Ledger(policies=[Compaction()])
 
@@ -24,7 +25,9 @@ def main():
     response = LEDGER.install(anthropic.Anthropic()).messages.create(
         model=MODEL,
         max_tokens=1024,
-        system=f"You are a reflective journal.\n\nToday is {day}.",
+        system=with_data(
+            f"You are a reflective journal.\n\nToday is {day}.", fixed_paragraphs=1
+        ),
         messages=size_limit(messages)[-MAX_MESSAGES:],
     )
     content = [block.to_dict() for block in response.content]

@@ -18,6 +18,9 @@ messages = []
 for line in sys.stdin:
     messages.append({"role": "user", "content": line.strip()})
     response = client.messages.create(model=MODEL, max_tokens=1024, messages=messages)
-    answer = "".join(block.text for block in response.content if hasattr(block, "text"))
+    answer = next(
+        (block for block in response.content if hasattr(block, "text")),
+        response.content[0],
+    ).text
     messages.append({"role": "assistant", "content": with_thinking(response, answer)})
     print(answer)
