@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codemods.analysis.births import puts_back
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.cuts import follows_server_summary
+from codemods.analysis.fingerprints import fingerprint
 from codemods.analysis.flow import Value, aliases, items, origins
 from codemods.analysis.harmless import is_harmless_change, is_harmless_view
 from codemods.analysis.histories import Entry, Send
@@ -28,7 +29,7 @@ from codemods.analysis.syntax import (
     string,
 )
 from codemods.analysis.uses import Depth, Kind, Reach, Use, holders_of, uses_of
-from codemods.analysis.variation import fingerprint, varying
+from codemods.analysis.variation import varying
 
 
 class Doubt(NamedTuple):

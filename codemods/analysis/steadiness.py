@@ -11,6 +11,7 @@ from codemods.analysis.helpers import helper_named
 from codemods.analysis.libraries import external_names, package_of
 from codemods.analysis.lifetime import Lifetime
 from codemods.analysis.modules import module_of
+from codemods.analysis.outside import is_built_in
 from codemods.analysis.places import field_values, member_accesses
 from codemods.analysis.symbols import (
     Instance,
@@ -32,7 +33,7 @@ from codemods.analysis.syntax import (
     receiver_of,
     results,
 )
-from codemods.analysis.variation import Variation, is_built_in, operands_of
+from codemods.analysis.variation import Variation, operands_of
 
 # Expressions that give the same whenever their operands do.
 Composed = (

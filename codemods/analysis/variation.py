@@ -1,14 +1,12 @@
 """Finds what makes a value differ between two requests of one history."""
 
 import ast
-import hashlib
-import re
-import sys
 from collections.abc import Iterable, Iterator
 
 from codemods.analysis.births import is_own
 from codemods.analysis.changes import changes_to, is_held
 from codemods.analysis.decorators import is_cached
+from codemods.analysis.fingerprints import fingerprint
 from codemods.analysis.flow import Value, aliases, origins, sources
 from codemods.analysis.helpers import wrapped_by_helper
 from codemods.analysis.histories import Send
@@ -17,14 +15,14 @@ from codemods.analysis.libraries import external_names
 from codemods.analysis.lifetime import CONSTRUCTORS, Lifetime, first_time_tests
 from codemods.analysis.memo import remembered, settled, spend
 from codemods.analysis.modules import Module, module_of
-from codemods.analysis.places import FRAMEWORK_STATE, constructions
+from codemods.analysis.outside import is_library_state, reads_outside, widget_for
+from codemods.analysis.places import constructions
 from codemods.analysis.surroundings import (
     DIRECTORY_READERS,
     directory_changes,
     environment_changes,
 )
 from codemods.analysis.symbols import (
-    BUILTIN_METHODS,
     External,
     argument,
     callees,
@@ -58,28 +56,8 @@ from codemods.analysis.syntax import (
 )
 from codemods.analysis.variables import is_augmented, variable_of
 
-# The standard library's modules whose functions depend on nothing but their arguments.
-PURE_MODULES = ("json", "re", "textwrap", "string", "inspect", "typing", "copy", "dataclasses")
-PURE_LIBRARIES = (
-    *PURE_MODULES,
-    "math",
-    "platform",
-    "collections",
-    "functools",
-    "anthropic",
-    "jinja2",
-)
-PURE_FUNCTIONS = re.compile(
-    r"os\.(getenv|environ\.get|path\.(join|\w+name|abspath|expanduser|splitext))|pathlib\.\w+"
-)
-# Built-in functions and library methods that read the clock, a person or a disk.
-READERS = {"open", "input", "read", "readline", "readlines", "read_text", "read_bytes", "next"}
-READERS |= {"exists", "is_file", "is_dir", "glob", "rglob", "iterdir", "getvalue"}
-PURE_METHODS = {"model_dump", "model_json_schema", "to_dict", "resolve", "absolute", "isoformat"}
-PURE_METHODS |= {"strftime", *BUILTIN_METHODS}
 # Built-in and library functions that call a function which they are given.
 MAPPERS = {"map", "filter", "sorted", "min", "max", "sub", "subn", "reduce", "starmap", "groupby"}
-MAX_OPERAND_DEPTH = 3
 
 
 class Variation:
@@ -227,7 +205,8 @@ class Variation:
         binder = parent(node)
         while isinstance(binder, ast.Tuple):
             binder = parent(binder)
-        if isinstance(binder, For) and self._lifetime.sends_within(binder):
+        loop = parent(binder) if isinstance(binder, ast.comprehension) else binder
+        if isinstance(binder, For | ast.comprehension) and self._lifetime.sends_within(loop):
             return node
         if isinstance(binder, For) and self._first(choice, _tests_of_jumps(binder, ast.Break)):
             return node
@@ -323,14 +302,14 @@ class Variation:
         return next(filter(None, (self._mutation(s, is_fresh=False) for s in stores)), None)
 
     def _attribute(self, value: Value, node: ast.Attribute) -> ast.AST | None:
-        if last_name(node.value) == "session_state" and (widget := _widget_for(node)):
+        if last_name(node.value) == "session_state" and (widget := widget_for(node)):
             return widget
         if setter := self._set_by_name(value, node):
             return setter
         if _is_environment(node):
             return self._environment(value, None)
         stores = list(sources(value))
-        if not stores and self._is_strict and _is_library_state(node.value):
+        if not stores and self._is_strict and is_library_state(node.value):
             return node
         if all(map(_is_filled_by_library, stores)):
             return self.cause(value.at(node.value))
@@ -475,7 +454,7 @@ class Variation:
         if (
             not is_constructor
             and not wrapped_by_helper(call)
-            and self._reads_outside(call, libraries)
+            and reads_outside(call, libraries, is_strict=self._is_strict)
         ):
             return True
         operands = operands_of(call)
@@ -483,22 +462,6 @@ class Variation:
         return bool(self._first(value, operands)) or any(
             self._result_varies(value, call, function) for function in run
         )
-
-    def _reads_outside(self, call: ast.Call, libraries: list[str]) -> bool:
-        """For a call whose code is not the program's."""
-        name = called_name(call)
-        if name == "next" and call.args and isinstance(call.args[0], ast.GeneratorExp):
-            return False
-        if name in READERS or isinstance(parent(call), ast.Await):
-            return True
-        if is_built_in(call.func) or (libraries and all(map(_is_pure, libraries))):
-            return False
-        packages = {library.partition(".")[0] for library in libraries}
-        if packages & sys.stdlib_module_names:
-            # A method of a date or a path that was made earlier only formats it.
-            return not (name in PURE_METHODS and all("()" in library for library in libraries))
-        is_lookup = name == "get" and bool(libraries)
-        return is_lookup or (self._is_strict and name not in PURE_METHODS)
 
     def _result_varies(self, value: Value, call: ast.Call, function: Function) -> bool:
         if is_cached(function):
@@ -515,60 +478,15 @@ def varying(send: Send, name: str, variation: Variation) -> ast.AST | None:
     return variation.among(choices, optional=True) if choices else None
 
 
-def fingerprint(values: Iterable[Value]) -> frozenset[str]:
-    """Equal for values written the same way. Nothing, `None` and an empty list are alike."""
-    return frozenset(text for value in values for text in _spelled(value, MAX_OPERAND_DEPTH))
-
-
-@remembered
-def _spelled(value: Value, depth: int) -> Iterator[str]:
-    """Each way that the value is written, with what the names in that stand for."""
-    for origin in origins(value):
-        if not is_blank(origin.node):
-            inner = own_nodes(origin.node) if depth and isinstance(origin.node, ast.expr) else ()
-            names = (
-                n
-                for n in inner
-                if isinstance(n, ast.Name)
-                and not is_store(n)
-                and not isinstance(parent(n), ast.Attribute)
-            )
-            meanings = [sorted(_spelled(origin.at(name), depth - 1)) for name in names]
-            is_code = isinstance(origin.node, Def | ast.ClassDef)
-            text = last_name(origin.node) if is_code else ast.dump(origin.node)
-            yield hashlib.sha256(f"{text}{meanings}".encode()).hexdigest()
-
-
 def operands_of(call: ast.Call) -> list[ast.expr]:
     given = [receiver_of(call), *call.args, *(keyword.value for keyword in call.keywords)]
     return list(filter(None, given))
-
-
-def is_built_in(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and not variable_of(node).bindings
-
-
-def is_blank(node: ast.AST) -> bool:
-    match node:
-        case ast.Constant(value=None | ""):
-            return True
-        case ast.List(elts=[]):
-            return not any(changes_to(node))
-        case ast.arg():
-            return True
-    return last_name(node) in ("NOT_GIVEN", "not_given", "omit") or called_name(node) == "Omit"
 
 
 def _is_filled_by_library(store: Value) -> bool:
     """A field of a class that the program never constructs, such as a request body."""
     owner = parent(parent(store.node))
     return isinstance(owner, ast.ClassDef) and not constructions(owner)
-
-
-def _widget_for(state: ast.Attribute) -> ast.AST | None:
-    """A Streamlit widget writes to the state that its `key` names."""
-    keys = (node for node in ast.walk(module_of(state).tree) if isinstance(node, ast.keyword))
-    return next((k for k in keys if k.arg == "key" and string(k.value) == state.attr), None)
 
 
 def _call(source: Value, function: Function) -> ast.AST:
@@ -605,24 +523,6 @@ def _is_cache_marker(key: ast.AST | None) -> bool:
 
 def _outlives_call(target: ast.AST) -> bool:
     return not isinstance(target, ast.Name) or variable_of(target).scope is not function_of(target)
-
-
-def _is_pure(library: str) -> bool:
-    package = library.partition(".")[0]
-    is_client = package == "anthropic" and "()" in library
-    return not is_client and (package in PURE_LIBRARIES or bool(PURE_FUNCTIONS.fullmatch(library)))
-
-
-def _is_library_state(owner: ast.AST) -> bool:
-    """An object that a library keeps and changes, such as a web framework's `request`."""
-    libraries = [symbol.dotted for symbol in resolve(owner) if isinstance(symbol, External)]
-    return any(
-        "()" not in library
-        and library.partition(".")[0] not in (*sys.stdlib_module_names, "anthropic")
-        and last_name(owner) not in FRAMEWORK_STATE
-        and last_name(parent(owner)) not in FRAMEWORK_STATE
-        for library in libraries
-    )
 
 
 def _is_environment(node: ast.AST) -> bool:

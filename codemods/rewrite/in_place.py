@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.fingerprints import fingerprint
 from codemods.analysis.flow import aliases, next_aliases, origins
 from codemods.analysis.modules import module_of
 from codemods.analysis.places import constructions
@@ -41,7 +42,6 @@ from codemods.analysis.syntax import (
     subscript_of,
 )
 from codemods.analysis.variables import dominates, is_augmented, variable_of
-from codemods.analysis.variation import fingerprint
 from codemods.analysis.wording import fixed_paragraphs, is_own_wording
 from codemods.rewrite.draft import Draft, Obstacle, Preparation
 from codemods.rewrite.guards import guard_blanking, guard_cut, guard_summary

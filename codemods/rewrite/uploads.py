@@ -4,6 +4,7 @@ import ast
 from itertools import takewhile
 
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.fingerprints import fingerprint
 from codemods.analysis.flow import aliases, next_aliases
 from codemods.analysis.lists import GROWERS
 from codemods.analysis.symbols import means_the_same
@@ -19,7 +20,6 @@ from codemods.analysis.syntax import (
     statement_of,
     string,
 )
-from codemods.analysis.variation import fingerprint
 from codemods.rewrite.draft import Draft, Obstacle
 from codemods.rewrite.ledgers import platform_option
 from codemods.rewrite.style import code_of, style_of

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from codemods.analysis.conversations import Conversation
+from codemods.analysis.fingerprints import fingerprint, is_blank
 from codemods.analysis.flow import Value, aliases, origins, trace
 from codemods.analysis.histories import Send
 from codemods.analysis.restarts import read_at_start
@@ -20,7 +21,7 @@ from codemods.analysis.syntax import (
     subscript_of,
 )
 from codemods.analysis.variables import are_exclusive
-from codemods.analysis.variation import Variation, fingerprint, is_blank, varying
+from codemods.analysis.variation import Variation, varying
 from codemods.rules.rule import Cause, Need
 
 NEEDS = {"system": Need.PROMPT_UPDATES, "tools": Need.TOOL_UPDATES}

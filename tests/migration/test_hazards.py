@@ -466,3 +466,19 @@ def test_tools_that_can_be_read_only_once_reach_an_old_model(program):
     tools = 'TOOLS = [{"name": name, "input_schema": {"type": "object"}} for name in "ab"]'
     given = '"Hi.", tools=(tool for tool in TOOLS[: 1 + n % 2])'
     assert prove(program(loop(tools, system=given), TURNS[:4])).fixes == {"rewrite"}
+
+
+def test_a_prompt_from_a_comprehensions_variable_is_an_error(program):
+    made = program("""
+        import anthropic
+        log = []
+        def ask(user):
+            log.append({"role": "user", "content": "hi"})
+            reply = anthropic.Anthropic().messages.create(
+                model="claude-opus-5-6", max_tokens=9, system=f"Help {user}.", messages=log
+            )
+            log.append({"role": "assistant", "content": reply.content})
+        print([ask(user) for user in ("Ann", "Bob")])
+    """)
+    assert made.run().is_broken
+    assert [finding.rule for finding in made.check()] == ["system-rebuilt"]
