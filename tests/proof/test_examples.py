@@ -22,6 +22,7 @@ CASES = {
     "message_classes": ("coach.py", "system-rebuilt"),
     "new_model": ("puzzle.py", None),
     "own_summary": ("planner.py", "history-summarized"),
+    "provider_layer": ("host.py", "system-rebuilt"),
     "reminder": ("support.py", "message-edited"),
     "save_and_resume": ("journal.py", "system-rebuilt"),
     "sliding_window": ("tutor.py", "history-truncated"),
