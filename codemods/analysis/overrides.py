@@ -74,7 +74,7 @@ def _deciding(spread: Value, name: str) -> Iterator[Value]:
     for origin in made:
         if not is_in_each:
             yield origin
-        yield from map(origin.at, _removals(origin.node, name))
+        yield from map(origin.at, removals_from(origin.node, name))
         for other in map(origin.at, merged_into(origin.node)):
             yield from [other] if _spelled_out(other, name) else []
         for alias in aliases(origin.node):
@@ -126,7 +126,7 @@ def _names(call: ast.Call, name: str) -> bool:
     return name in (*map(last_name, call.keywords), *map(key_of, call.args[:1]))
 
 
-def _removals(options: ast.AST, name: str) -> Iterator[ast.AST]:
+def removals_from(options: ast.AST, name: str) -> Iterator[ast.AST]:
     for alias in aliases(options):
         call, item = method_call(alias), subscript_of(alias)
         if call and called_name(call) == "pop" and _names(call, name):

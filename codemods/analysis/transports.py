@@ -66,11 +66,6 @@ class Request:
         return found
 
     @property
-    def hides_history(self) -> bool:
-        """Whether no `messages` can be seen: a library makes them, or code out of sight does."""
-        return not self.argument("messages")
-
-    @property
     def preset(self) -> ast.Call | None:
         """The `partial`, or the like, that gives this call some of its arguments."""
         outer = call_given(self.method)

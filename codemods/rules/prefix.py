@@ -6,19 +6,16 @@ from itertools import islice
 
 from codemods.analysis.conversations import Conversation
 from codemods.analysis.fingerprints import fingerprint, is_blank
-from codemods.analysis.flow import Value, aliases, origins, trace
+from codemods.analysis.flow import Value, origins, trace
 from codemods.analysis.histories import Send
+from codemods.analysis.overrides import removals_from
 from codemods.analysis.restarts import read_at_start
 from codemods.analysis.syntax import (
-    called_name,
     conditions_around,
     contains,
     function_of,
     is_store,
-    method_call,
     parent,
-    string,
-    subscript_of,
 )
 from codemods.analysis.variables import are_exclusive
 from codemods.analysis.variation import Variation, varying
@@ -61,12 +58,9 @@ def _removals(send: Send, name: str) -> Iterator[ast.AST]:
     """`arguments.pop("tools")`, on a dict that is spread into the request."""
     spreads = (given.value for given in send.request.call.keywords if given.arg is None)
     for step, _ in (pair for spread in spreads for pair in trace(Value(spread, send.frames))):
-        for use in aliases(step.node) if is_store(step.node) else ():
-            call, item = method_call(use), subscript_of(use)
-            if call and called_name(call) == "pop" and string(call.args[0]) == name:
-                yield from [call] if isinstance(parent(call), ast.Expr) else []
-            elif item and isinstance(item.ctx, ast.Del) and string(item.slice) == name:
-                yield item
+        for removal in removals_from(step.node, name) if is_store(step.node) else ():
+            if isinstance(parent(removal), ast.Expr | ast.Delete):  # the value goes nowhere else
+                yield removal
 
 
 def _differing(conversation: Conversation, name: str) -> Iterator[Cause]:

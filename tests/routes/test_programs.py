@@ -31,7 +31,7 @@ def test_an_agent_is_seen_with_its_summariser():
     folder = PROGRAMS / "langchain-agent"
     assert len(examine([folder], Settings()).report.requests) == 1
     [request] = requests_under(folder)
-    assert request.hides_history
+    assert not request.argument("messages")
     assert [call.func.id for call in request.summarizers] == ["SummarizationMiddleware"]
 
 

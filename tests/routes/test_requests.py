@@ -194,14 +194,14 @@ def test_the_messages_are_in_sight(tmp_path, transport, name, renamed):
     [request] = requests_under(write(tmp_path, IN_SIGHT[transport][name], renamed=renamed))
     assert request.transport is transport
     assert sent(request, "messages") == ["['hi']"]
-    assert not request.hides_history
+    assert request.argument("messages")
 
 
 @both_namings
 @pytest.mark.parametrize("name", HIDDEN)
 def test_the_history_is_hidden(tmp_path, name, renamed):
     [request] = requests_under(write(tmp_path, HIDDEN[name], renamed=renamed))
-    assert request.hides_history
+    assert not request.argument("messages")
 
 
 @both_namings
