@@ -134,8 +134,13 @@ def _failed_fixes(
     migration: Migration, verdicts: dict[Conversation, Verdicts], settings: Settings
 ) -> list[tuple[Place, FixKind]]:
     """The requests that would still not be proved, or under the ledger, with the fix tried."""
+    # A fix that could not be written is reported as skipped, and has no result to judge.
+    planned = {finding for plan in migration.plans for finding in plan.findings}
+    unwritten = {each.request for each in planned.difference(migration.changes().fixed)}
     tried: dict[Place, FixKind] = {}
     for conversation, own in verdicts.items():
+        if any(locate(request.call) in unwritten for request in conversation.requests):
+            continue
         for verdict in own:
             is_applied = verdict.decision.draft is not None and not verdict.is_optional
             if is_applied and verdict.cause.need not in MENDED_ALONE:
@@ -149,8 +154,7 @@ def _failed_fixes(
         failing = [each for each in conversations_in(modules) if _is_tried(each, tried)]
         failing = [each for each in failing if has_errors(each, settings)]
         places = [place_of(request) for each in failing for request in each.requests]
-    unwritten = {str(each.path) for each in migration.changes().skipped}
-    return [(p, tried[p]) for p in places if p in tried and not unwritten]
+    return [(place, tried[place]) for place in places if place in tried]
 
 
 def _is_tried(conversation: Conversation, tried: Collection[Place]) -> bool:

@@ -4,7 +4,8 @@ import pytest
 
 from codemods.analysis import project
 from codemods.engine import examine
-from codemods.rewrite import planning
+from codemods.files.source import Unreadable
+from codemods.rewrite import planning, rendering
 from codemods.settings import Settings
 from tests.migration.harness import Program, prove
 
@@ -130,3 +131,21 @@ def test_nothing_is_called_fixed_if_no_fix_passes(service, monkeypatch):
     migration = examine([service], Settings())
     assert verdicts(migration.report.findings) == [("system-rebuilt", "error", "manual")]
     assert (migration.changes().fixed, migration.changes().files) == ([], [])
+
+
+def test_a_file_that_cannot_be_edited_spares_no_other_fix_its_check(service, monkeypatch):
+    first_block = CLEAN + "    print(reply.content[0].text)\n"
+    Program.of(service, {"main.py": NEW_PROMPT, "other.py": first_block})
+    edited = rendering._edited
+
+    def refusing(draft, module, homes):
+        if module.path.endswith("other.py"):
+            raise Unreadable("it cannot be edited")
+        return edited(draft, module, homes)
+
+    monkeypatch.setattr(rendering, "_edited", refusing)
+    monkeypatch.setattr(planning, "by_prefix", does_nothing)
+    monkeypatch.setattr(planning, "by_ledger", does_nothing)
+    migration = examine([service], Settings())
+    assert [each.path.name for each in migration.changes().skipped] == ["other.py"]
+    assert ("system-rebuilt", "error", "manual") in verdicts(migration.report.findings)
